@@ -1,0 +1,1 @@
+"""The operator: gathers facts, asks the core what to do, and does it."""

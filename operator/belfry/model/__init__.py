@@ -1,0 +1,1 @@
+"""The types of resources and messages: the one source of the CRDs."""

@@ -1,0 +1,95 @@
+"""The status of a Trigger. With the spec and the Jobs, it is all that a restarted operator needs."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from belfry.model.base import Record
+from belfry.model.run import Report
+
+
+class Condition(Record):
+    type: str
+    """Ready, Armed or Stalled."""
+    status: Literal["True", "False"]
+    """Whether the condition holds."""
+    reason: str
+    """Why, in one word."""
+    message: str
+    """Why, and what to do about it."""
+    last_transition_time: datetime
+    """When status last changed."""
+    observed_generation: int
+    """The generation of the spec that was judged."""
+
+
+class Cursor(Record):
+    schedule: str
+    """A fingerprint of the schedule. When it changes, counting starts anew."""
+    passed: datetime
+    """Every slot up to this instant has been started or recorded as skipped."""
+
+
+class LastRun(Report):
+    job: str
+    """The name of the run's Job."""
+    start_time: datetime
+    """When the Job was created."""
+    finish_time: datetime
+    """When the run ended."""
+
+
+class ActiveRun(Record):
+    job: str
+    """The name of the run's Job."""
+    start_time: datetime
+    """When the Job was created."""
+
+
+class Skip(Record):
+    time: datetime
+    """When the skipped fire was due."""
+    reason: str
+    """Why it was skipped, in one word."""
+    message: str
+    """Why it was skipped."""
+
+
+class Waiting(Record):
+    since: datetime
+    """When the trigger first had a fire due that could not start."""
+    reason: str
+    """What it waits for, in one word."""
+    message: str
+    """What it waits for."""
+
+
+class TriggerStatus(Record):
+    observed_generation: int = -1
+    """The generation of the spec that this status describes."""
+    armed: bool = False
+    """Whether the trigger will fire."""
+    schedule: str | None = None
+    """The schedule in short, with its time zone."""
+    next_fire_time: datetime | None = None
+    """When the trigger fires next."""
+    last_fire_time: datetime | None = None
+    """When the latest fire that started a run was due."""
+    tools: list[str] | None = None
+    """The effective grant: exactly the tools that a run has."""
+    active: list[ActiveRun] | None = None
+    """The runs that have not ended."""
+    waiting: Waiting | None = None
+    """Present while a fire is due and cannot start yet."""
+    last_run: LastRun | None = None
+    """The run that ended last."""
+    last_skip: Skip | None = None
+    """The latest fire that started no run."""
+    cursor: Cursor | None = None
+    """How far the schedule has been dealt with."""
+    conditions: Annotated[
+        list[Condition],
+        Field(json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}),
+    ] = []
+    """Ready, Armed and, while only an edit can mend the spec, Stalled."""
