@@ -64,10 +64,14 @@ class Field:
             raise ValueError(f"cannot read the {self.name} {quoted(item)}; write it like 5, 1-5, 1,3,5, */5 or *")
         if match["star"] == "?" and not self.allows_question_mark:
             raise ValueError(f'"?" is only for the two day fields; write "*" as the {self.name}')
-        first, last = self._ends(match)
         step = int(match["step"] or 1)
         if step == 0:
             raise ValueError(f"the {self.name} {quoted(item)} has a step of zero; the least is 1")
+        first, last = self._ends(match)
+        if last < first:
+            around = [*range(first, self.high + 1), *range(self.low, last + 1)]
+            mend = write_ranges(frozenset(around[::step]))
+            raise ValueError(f'the {self.name} range {quoted(item)} runs backwards; write it as "{mend}"')
         values = frozenset(self.low if value > self.high else value for value in range(first, last + 1, step))
         warnings: tuple[str, ...] = ()
         if step > len(self.everything):
@@ -87,19 +91,12 @@ class Field:
             return self.low, self.high
         first = self._number(item["first"])
         if item["last"]:
-            last = self._number(item["last"])
-            if last < first:
-                raise ValueError(f'the {self.name} range "{item[0]}" runs backwards; {self._forwards(first, last)}')
-            return first, last
+            return first, self._number(item["last"])
         if not item["step"]:
             return first, first
         if first > self.high:
             raise ValueError(f'the {self.name} "{item[0]}" has nowhere to step to; start it at {self.low}')
         return first, self.high  # Kubernetes reads 5/15 as 5-59/15
-
-    def _forwards(self, first: int, last: int) -> str:
-        both_ends = frozenset(value for value in self.everything if value >= first or value <= last)
-        return f'write the range as "{write_ranges(both_ends)}"'
 
     def _number(self, word: str) -> int:
         highest = self.high + 1 if self.wraps else self.high
