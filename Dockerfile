@@ -9,14 +9,17 @@ ENV PATH=/opt/venv/bin:$PATH PYTHONUNBUFFERED=1 LANG=C.UTF-8
 
 # An editable install of an empty package brings the dependencies and the `belfry` command.
 # The root is read-only at run time, so bytecode that is not compiled here would be compiled at every start.
+# The generated Kubernetes client would be over 100 MB of the image, so it is imported from a zip file.
 COPY pyproject.toml constraints.txt /opt/belfry/
 COPY operator/belfry/__init__.py /opt/belfry/operator/belfry/
 RUN touch /opt/belfry/README.md \
  && python3 -m venv /opt/venv \
  && pip install --no-cache-dir --no-compile -c /opt/belfry/constraints.txt -e /opt/belfry \
  && pip uninstall -y pip setuptools \
- && find /opt/venv -name '*.c' -delete \
- && python -m compileall -q -j 0 --invalidation-mode unchecked-hash -x '/kubernetes/.*(/api/.*_api|/models/v[^/]*)\.py$' /opt/venv/lib
+ && cd /opt/venv/lib/python3*/site-packages \
+ && python -m compileall -q -j 0 -b --invalidation-mode unchecked-hash kubernetes \
+ && python -m zipfile -c kubernetes.zip kubernetes && rm -r kubernetes && echo kubernetes.zip >kubernetes.pth \
+ && python -m compileall -q -j 0 --invalidation-mode unchecked-hash .
 
 
 FROM base AS agent
@@ -28,7 +31,7 @@ RUN apt-get update \
 RUN python -m ensurepip --default-pip \
  && pip install --no-cache-dir --no-compile -c /opt/belfry/constraints.txt -e '/opt/belfry[agent]' \
  && pip uninstall -y pip setuptools \
- && python -m compileall -q -j 0 --invalidation-mode unchecked-hash -x '/kubernetes/' /opt/venv/lib
+ && python -m compileall -q -j 0 --invalidation-mode unchecked-hash /opt/venv/lib
 COPY operator /opt/belfry/operator
 RUN python -m compileall -q --invalidation-mode unchecked-hash /opt/belfry/operator
 USER 65532:65532

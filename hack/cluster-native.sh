@@ -201,7 +201,8 @@ store() { buildah --root "$IMAGES" "$@"; }
 prepare_store() {
   if ! store inspect $BASE_IMAGE >/dev/null 2>&1; then
     local box
-    mmdebstrap --quiet --variant=minbase --dpkgopt='path-exclude=/usr/share/'{doc,info,locale,man}'/*' \
+    mmdebstrap --quiet --variant=minbase --hook-dir=/usr/share/mmdebstrap/hooks/merged-usr \
+      --dpkgopt='path-exclude=/usr/share/'{doc,info,locale,man}'/*' \
       --customize-hook='rm -rf "$1"/usr/share/doc/* "$1"/usr/share/info/* "$1"/usr/share/locale/* "$1"/usr/share/man/*' \
       bookworm "$IMAGES/base.tar"
     box=$(store from scratch)
@@ -219,10 +220,10 @@ build_and_export() {
   prepare_store
   store bud --layers --pull-never --isolation chroot -t "$tag" --iidfile "$DIR/image.id" \
     -v /etc/ssl/certs/ca-certificates.crt:/run/ca.crt:ro -v "$IMAGES/pip.conf:/etc/pip.conf:ro" "${@:2}"
-  rm -f "$DIR/image.tar"
-  store push -q "$(cat "$DIR/image.id")" "docker-archive:$DIR/image.tar:$tag"
-  "$0" exec ctr -n k8s.io images import "$DIR/image.tar"
-  rm "$DIR/image.tar"
+  store push -q --disable-compression "$(cat "$DIR/image.id")" "oci:$DIR/images:$tag"
+  # Only the layers that the node lacks, which makes a rebuild quick.
+  tar -c -C "$DIR/images" --exclude-from <("$0" exec ctr -n k8s.io content ls -q | cut -d: -f2) oci-layout index.json blobs |
+    "$0" exec ctr -n k8s.io images import -
 }
 
 native_build() {
