@@ -1,0 +1,8 @@
+apiVersion: v2
+name: belfry
+description: Runs AI-agent turns on Kubernetes, on a clock, each with exactly the tools its trigger grants.
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+# Runs rely on a Job's podReplacementPolicy, which is on by default from 1.29.
+kubeVersion: ">=1.29.0-0"

@@ -1,0 +1,47 @@
+{{- /* All that the operator may do. It gets a Secret by name, and can never list or watch them. */}}
+{{- define "belfry.rules" -}}
+- {apiGroups: [belfry.dev], resources: [triggers], verbs: [get, list, watch]}
+- {apiGroups: [belfry.dev], resources: [triggers/status], verbs: [patch]}
+- {apiGroups: [belfry.dev], resources: [projects], verbs: [list, watch]}
+- {apiGroups: [batch], resources: [jobs], verbs: [list, watch, create, delete]}
+- {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+- {apiGroups: [""], resources: [secrets], verbs: [get]}
+- {apiGroups: [""], resources: [events], verbs: [create]}
+{{- end -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ include "belfry.name" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "belfry.labels" . | nindent 4 }}
+{{- $kind := ternary "ClusterRole" "Role" (empty .Values.watchNamespaces) }}
+{{- $name := printf "%s:operator" (include "belfry.globalName" .) }}
+{{- range $namespace := .Values.watchNamespaces | default (list "") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: {{ $name }}
+  {{- with $namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels: {{- include "belfry.labels" $ | nindent 4 }}
+rules: {{- include "belfry.rules" $ | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  name: {{ $name }}
+  {{- with $namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels: {{- include "belfry.labels" $ | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ $name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "belfry.name" $ }}
+    namespace: {{ $.Release.Namespace | quote }}
+{{- end }}

@@ -1,0 +1,36 @@
+# No images are published. Build the Dockerfile's two targets, and name your own registry here.
+image:
+  repository: localhost/belfry-operator
+  tag: dev
+  pullPolicy: IfNotPresent
+
+# The image of every run's pod.
+agentImage:
+  repository: localhost/belfry-agent
+  tag: dev
+  pullPolicy: IfNotPresent
+
+# Such as [{name: registry}]. Runs use them too, so they must also exist in each namespace that has Triggers.
+imagePullSecrets: []
+
+# Empty: all namespaces, with a ClusterRole. Otherwise a Role in each of these, which must exist.
+watchNamespaces: []
+
+# debug, info, warning or error.
+logLevel: info
+
+crds:
+  # They upgrade with the chart and outlive it. Set false if something else, such as a second release, owns them.
+  install: true
+
+rbac:
+  # Adds Triggers and Projects to the built-in roles view, edit and admin.
+  aggregate: true
+
+# These four are for the operator's pod, not for runs. It has no CPU limit, since throttling makes fires late.
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {memory: 1Gi}
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,76 @@
+"""What the chart makes of its values. Nothing is installed."""
+
+import json
+from typing import Any
+
+import pytest
+import yaml
+
+from belfry import __version__
+from install.commands import CHART, attempt, kubectl, run
+
+
+def render(**values: Any) -> list[Any]:
+    manifests = run("helm", "template", "belfry", CHART, "--values", "-", stdin=json.dumps(values))
+    return list(yaml.safe_load_all(manifests))
+
+
+@pytest.mark.parametrize(
+    ("setting", "named"),
+    [
+        ("replicas=2", "replicas"),
+        ("logLevel=loud", "logLevel"),
+        ("image.pullPolicy=Sometimes", "pullPolicy"),
+        ("image.repository=example.com/belfry:v1", "repository"),
+        ("agentImage.tag=", "tag"),
+        ("watchNamespaces=team-a", "watchNamespaces"),
+        ("watchNamespaces={Team_A}", "watchNamespaces"),
+        ("watchNamespaces={a,a}", "watchNamespaces"),
+        ("imagePullSecrets={registry}", "imagePullSecrets"),
+    ],
+)
+def test_a_bad_value_is_refused_by_name(setting: str, named: str) -> None:
+    result = attempt("helm", "template", "belfry", CHART, "--set", setting)
+    assert result.returncode != 0
+    assert "schema" in result.stderr
+    assert named in result.stderr
+
+
+def test_values_reach_the_operators_pod() -> None:
+    placement = {
+        "imagePullSecrets": [{"name": "one"}, {"name": "two"}],
+        "nodeSelector": {"pool": "system"},
+        "tolerations": [{"key": "system", "operator": "Exists"}],
+        "affinity": {"podAntiAffinity": {}},
+    }
+    agent_image = {"repository": "example.com:5000/agent", "tag": "1.0", "pullPolicy": "Always"}
+    manifests = render(agentImage=agent_image, watchNamespaces=["a", "123"], logLevel="debug", **placement)
+
+    [deployment] = [manifest for manifest in manifests if manifest["kind"] == "Deployment"]
+    pod = deployment["spec"]["template"]["spec"]
+    assert {field: pod[field] for field in placement} == placement
+    assert {variable["name"]: variable["value"] for variable in pod["containers"][0]["env"]} == {
+        "BELFRY_AGENT_IMAGE": "example.com:5000/agent:1.0",
+        "BELFRY_AGENT_PULL_POLICY": "Always",
+        "BELFRY_AGENT_PULL_SECRETS": "one,two",
+        "BELFRY_WATCH_NAMESPACES": "a,123",
+        "BELFRY_HOST": "0.0.0.0",
+        "BELFRY_PORT": "8080",
+        "BELFRY_LOG_LEVEL": "debug",
+    }
+    kubectl("create", "--dry-run=server", "-f", "-", stdin=json.dumps(deployment))
+
+
+def test_an_install_can_do_without_cluster_wide_objects() -> None:
+    manifests = render(watchNamespaces=["a"], crds={"install": False}, rbac={"aggregate": False})
+    assert {manifest["kind"] for manifest in manifests} == {
+        "ServiceAccount",
+        "Role",
+        "RoleBinding",
+        "Service",
+        "Deployment",
+    }
+
+
+def test_the_chart_has_the_version_of_the_package() -> None:
+    assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == __version__
