@@ -24,7 +24,7 @@ RUN touch /opt/belfry/README.md \
 
 FROM base AS agent
 RUN apt-get update \
- && apt-get install -y --no-install-recommends ca-certificates curl git openssh-client tini \
+ && apt-get install -y --no-install-recommends ca-certificates curl git openssh-client \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt/* \
  && useradd --uid 65532 --gid 65532 --no-log-init --create-home --shell /bin/bash agent \
  && install -d -o agent -g belfry /workspace
@@ -36,8 +36,7 @@ COPY operator /opt/belfry/operator
 RUN python -m compileall -q --invalidation-mode unchecked-hash /opt/belfry/operator
 USER 65532:65532
 WORKDIR /workspace
-# The agent's shell commands leave orphans, which PID 1 has to reap.
-ENTRYPOINT ["tini", "--"]
+# No init: the runner adopts and ends what the agent's shell commands leave behind.
 CMD ["python", "-P", "-m", "belfry.runner.agent"]
 
 
