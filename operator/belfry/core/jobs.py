@@ -56,10 +56,10 @@ def trigger_label(name: str) -> str:
     return name if len(name) <= 63 else f"{name[:54]}-{digest(name, 8)}"
 
 
-def job_template(owner: Owner, project_name: str, project: ProjectSpec, turn: Turn, install: Install) -> Json:
+def job_template(owner: Owner, project: ProjectSpec, turn: Turn, install: Install) -> Json:
     labels = {names.TRIGGER_LABEL: trigger_label(owner.name), names.TRIGGER_UID_LABEL: owner.uid}
     return {
-        "metadata": {"labels": labels, "annotations": {names.RUN_PROJECT: project_name}},
+        "metadata": {"labels": labels, "annotations": {}},
         "spec": {
             # A turn has side effects, so Kubernetes must never run it again.
             "backoffLimit": 0,

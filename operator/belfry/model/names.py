@@ -8,7 +8,6 @@ TRIGGER_LABEL = f"{GROUP}/trigger"
 TRIGGER_UID_LABEL = f"{GROUP}/trigger-uid"
 
 SCHEDULED_AT = f"{GROUP}/scheduled-at"
-RUN_PROJECT = f"{GROUP}/run-project"
 TURN = f"{GROUP}/turn"
 
 MODEL_KEY = "ANTHROPIC_API_KEY"

@@ -1,0 +1,346 @@
+# Generated from operator/belfry/model by `make generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: triggers.belfry.dev
+spec:
+  group: belfry.dev
+  scope: Namespaced
+  names:
+    kind: Trigger
+    singular: trigger
+    plural: triggers
+    shortNames:
+    - btrig
+    categories:
+    - belfry
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Schedule
+      type: string
+      jsonPath: .status.schedule
+    - name: Armed
+      type: boolean
+      jsonPath: .status.armed
+    - name: Next fire
+      type: string
+      jsonPath: .status.nextFireTime
+    - name: Last outcome
+      type: string
+      jsonPath: .status.lastRun.outcome
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Armed")].reason
+    - name: Tools
+      type: string
+      jsonPath: .status.tools
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    schema:
+      openAPIV3Schema:
+        description: Runs an AI-agent turn as a Job, with exactly the tools that it grants.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            properties:
+              project:
+                description: 'The Project in this namespace that says where and as whom the turn runs. Default: default.'
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              enabled:
+                description: 'Only an enabled trigger is armed. Default: false.'
+                type: boolean
+              trigger:
+                properties:
+                  type:
+                    description: What fires the trigger.
+                    type: string
+                    enum:
+                    - schedule
+                  cron:
+                    maxLength: 256
+                    type: string
+                    description: Five cron fields, such as "0 9 * * mon-fri", or a macro such as "@daily".
+                  interval:
+                    maxLength: 256
+                    type: string
+                    description: A fixed distance between fires, such as 30s, 90m, 1h30m or 2d, counted from the moment of
+                      arming.
+                  timeZone:
+                    maxLength: 256
+                    type: string
+                    description: 'The IANA time zone in which cron is read, such as Europe/Berlin. Default: UTC.'
+                  catchUp:
+                    description: 'What becomes of slots that passed while the operator was down: latest runs the newest one,
+                      none skips all. Default: latest.'
+                    enum:
+                    - latest
+                    - none
+                    type: string
+                  catchUpWindow:
+                    description: 'How late a slot may still start. Default: 24h.'
+                    maxLength: 256
+                    type: string
+                required:
+                - type
+                type: object
+                x-kubernetes-validations:
+                - message: a schedule needs exactly one of cron and interval
+                  rule: has(self.cron) != has(self.interval)
+                description: When to fire.
+              run:
+                properties:
+                  prompt:
+                    description: The instruction, which reaches the model letter for letter. At most 128 KiB.
+                    type: string
+                  session:
+                    description: 'Each run starts a fresh conversation. Default: new.'
+                    type: string
+                    enum:
+                    - new
+                  tools:
+                    description: The only tools that the agent has, such as [Read, Grep]. With none, a schedule has the Project's
+                      keeper.tools.
+                    items:
+                      maxLength: 256
+                      type: string
+                    maxItems: 256
+                    type: array
+                  model:
+                    description: 'A model name or alias. Empty: the Project''s keeper.model.'
+                    maxLength: 256
+                    type: string
+                  permissionMode:
+                    description: 'plan changes nothing. bypassPermissions frees the file tools from the workspace, if the
+                      Project allows it. Default: acceptEdits.'
+                    enum:
+                    - default
+                    - acceptEdits
+                    - bypassPermissions
+                    - plan
+                    type: string
+                  maxTurns:
+                    description: 'The run fails once the model has answered this often without finishing. Default: 30.'
+                    maximum: 10000
+                    minimum: 1
+                    type: integer
+                  maxSpawnDepth:
+                    description: 'How deep the run may start other runs. Only 0, which allows none, is supported. Default:
+                      0.'
+                    maximum: 0
+                    minimum: 0
+                    type: integer
+                  timeout:
+                    description: 'The run is stopped and fails after this long. Default: 30m.'
+                    maxLength: 256
+                    type: string
+                required:
+                - prompt
+                type: object
+                description: The agent turn that each fire runs.
+              concurrency:
+                properties:
+                  policy:
+                    description: 'What a fire does while an earlier run is still going: skip records it as skipped, allow
+                      starts it. Default: skip.'
+                    enum:
+                    - skip
+                    - allow
+                    type: string
+                type: object
+                description: How runs may overlap.
+            required:
+            - trigger
+            - run
+            type: object
+            description: When and what.
+          status:
+            properties:
+              observedGeneration:
+                description: 'The generation of the spec that this status describes. Default: -1.'
+                type: integer
+              armed:
+                description: 'Whether the trigger will fire. Default: false.'
+                type: boolean
+              schedule:
+                type: string
+                description: The schedule in short, with its time zone.
+              nextFireTime:
+                format: date-time
+                type: string
+                description: When the trigger fires next.
+              lastFireTime:
+                format: date-time
+                type: string
+                description: When the latest fire that started a run was due.
+              tools:
+                items:
+                  type: string
+                type: array
+                description: 'The effective grant: exactly the tools that a run has.'
+              active:
+                items:
+                  properties:
+                    job:
+                      description: The name of the run's Job.
+                      type: string
+                    startTime:
+                      description: When the Job was created.
+                      format: date-time
+                      type: string
+                  required:
+                  - job
+                  - startTime
+                  type: object
+                type: array
+                description: The runs that have not ended.
+              waiting:
+                properties:
+                  since:
+                    description: When the trigger first had a fire due that could not start.
+                    format: date-time
+                    type: string
+                  reason:
+                    description: What it waits for, in one word.
+                    type: string
+                  message:
+                    description: What it waits for.
+                    type: string
+                required:
+                - since
+                - reason
+                - message
+                type: object
+                description: Present while a fire is due and cannot start yet.
+              lastRun:
+                properties:
+                  outcome:
+                    description: Succeeded, Failed, Cancelled, or Lost if the Job vanished before it had a result.
+                    enum:
+                    - Succeeded
+                    - Failed
+                    - Cancelled
+                    - Lost
+                    type: string
+                  reason:
+                    type: string
+                    description: Why the run did not succeed, in one word, such as ModelError or Timeout.
+                  summary:
+                    description: The start of the agent's answer, or the cause of the failure.
+                    type: string
+                  costUsd:
+                    type: number
+                    description: What the run cost, estimated from its tokens.
+                  refusedTools:
+                    items:
+                      type: string
+                    type: array
+                    description: Tools that the model tried to use and was refused.
+                  job:
+                    description: The name of the run's Job.
+                    type: string
+                  startTime:
+                    description: When the Job was created.
+                    format: date-time
+                    type: string
+                  finishTime:
+                    description: When the run ended.
+                    format: date-time
+                    type: string
+                required:
+                - outcome
+                - job
+                - startTime
+                - finishTime
+                type: object
+                description: The run that ended last.
+              lastSkip:
+                properties:
+                  time:
+                    description: When the skipped fire was due.
+                    format: date-time
+                    type: string
+                  reason:
+                    description: Why it was skipped, in one word.
+                    type: string
+                  message:
+                    description: Why it was skipped.
+                    type: string
+                required:
+                - time
+                - reason
+                - message
+                type: object
+                description: The latest fire that started no run.
+              cursor:
+                properties:
+                  schedule:
+                    description: A fingerprint of the schedule. When it changes, counting starts anew.
+                    type: string
+                  passed:
+                    description: Every slot up to this instant has been started or recorded as skipped.
+                    format: date-time
+                    type: string
+                required:
+                - schedule
+                - passed
+                type: object
+                description: How far the schedule has been dealt with.
+              conditions:
+                description: Ready, Armed and, while only an edit can mend the spec, Stalled.
+                items:
+                  properties:
+                    type:
+                      description: Ready, Armed or Stalled.
+                      type: string
+                    status:
+                      description: Whether the condition holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      type: string
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    message:
+                      description: Why, and what to do about it.
+                      type: string
+                    lastTransitionTime:
+                      description: When status last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that was judged.
+                      type: integer
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  - observedGeneration
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+            type: object
+            description: What the operator has made of the spec, and what happened last.
+            default:
+              observedGeneration: -1
+        type: object

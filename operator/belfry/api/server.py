@@ -1,0 +1,36 @@
+"""The operator's HTTP server."""
+
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.responses import PlainTextResponse
+
+
+def make_app(ready: Callable[[], bool]) -> FastAPI:
+    app = FastAPI(title="Belfry", openapi_url=None)
+
+    @app.get("/healthz")
+    async def alive() -> PlainTextResponse:
+        return PlainTextResponse("ok")
+
+    @app.get("/readyz")
+    async def synced() -> PlainTextResponse:
+        return PlainTextResponse("ok") if ready() else PlainTextResponse("the cluster has not been listed yet", 503)
+
+    return app
+
+
+class Server(uvicorn.Server):
+    def __init__(self, app: FastAPI, host: str, port: int) -> None:
+        """Raises OSError if the port is taken."""
+        super().__init__(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off"))
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        self.sockets = [socket.create_server((host, port), family=family)]
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The signals are kopf's. The server stops when the controller has."""
+        yield

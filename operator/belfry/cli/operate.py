@@ -1,0 +1,47 @@
+"""`belfry operator`: the controller and the HTTP server in one process."""
+
+import asyncio
+import logging
+import signal
+import sys
+
+import uvloop
+from kubernetes.aio.config.config_exception import ConfigException
+from pydantic import ValidationError
+
+from belfry.api.server import Server, make_app
+from belfry.cluster.client import Client
+from belfry.controller.running import Controller
+from belfry.controller.settings import Settings
+
+
+def operate() -> None:
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        sys.exit("\n".join(f"BELFRY_{str(detail['loc'][0]).upper()}: {detail['msg']}" for detail in error.errors()))
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level=logging.WARNING)
+    logging.getLogger("belfry").setLevel(settings.log_level)
+    if failure := uvloop.run(_operate(settings)):
+        sys.exit(failure)
+
+
+async def _operate(settings: Settings) -> str | None:
+    try:
+        client = await Client.connect()
+    except ConfigException as error:
+        return f"Cannot find a cluster: {error} Set KUBECONFIG."
+    controller = Controller(client, settings)
+    try:
+        server = Server(make_app(lambda: controller.ready), settings.host, settings.port)
+    except OSError as error:
+        return f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Set BELFRY_HOST or BELFRY_PORT."
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(server.serve(server.sockets))
+        await controller.run(stop)
+        server.should_exit = True
+    await client.close()
+    return None

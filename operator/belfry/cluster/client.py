@@ -1,0 +1,121 @@
+"""Plain requests to the API server. The typed client costs twice the CPU, and never retries a write."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import urlencode
+
+import aiohttp
+import orjson
+from kubernetes.aio import config
+from kubernetes.aio.client.api_client import ApiClient
+from kubernetes.aio.client.configuration import Configuration
+
+from belfry.model import names
+from belfry.model.base import Json
+
+PAGE_SIZE = 500
+REQUEST_TIMEOUT_SECONDS = 15
+MERGE_PATCH = "application/merge-patch+json"
+JSON_PATCH = "application/json-patch+json"
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    group: str
+    version: str
+    plural: str
+    labels: str = ""
+    """Selects the objects that concern Belfry."""
+
+    def path(self, namespace: str | None, name: str = "") -> str:
+        api = f"/apis/{self.group}/{self.version}" if self.group else f"/api/{self.version}"
+        return "/".join(filter(None, (api, namespace and f"namespaces/{namespace}", self.plural, name)))
+
+
+TRIGGERS = Kind(names.GROUP, names.VERSION, "triggers")
+PROJECTS = Kind(names.GROUP, names.VERSION, "projects")
+JOBS = Kind("batch", "v1", "jobs", names.TRIGGER_UID_LABEL)
+PODS = Kind("", "v1", "pods", names.TRIGGER_UID_LABEL)
+SECRETS = Kind("", "v1", "secrets")
+EVENTS = Kind("", "v1", "events")
+
+
+class ApiError(Exception):
+    def __init__(self, status: int, message: str, retry_after: float = 0) -> None:
+        """The status is 0 if no answer came, in which case a write may or may not have happened."""
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+
+    @property
+    def transient(self) -> bool:
+        return self.status in (0, 401, 429) or self.status >= 500
+
+    def pause(self, attempts: int) -> float:
+        """The seconds to wait after this many failed attempts."""
+        return max(self.retry_after, min(0.1 * 2.0 ** min(attempts, 10), 5 if self.transient else 30))
+
+
+class Client:
+    def __init__(self, configuration: Configuration) -> None:
+        self._api = ApiClient(configuration)
+        self.configuration = configuration
+
+    @classmethod
+    async def connect(cls) -> Self:
+        configuration = Configuration()
+        if "KUBERNETES_SERVICE_HOST" in os.environ and "KUBECONFIG" not in os.environ:
+            config.load_incluster_config(client_configuration=configuration)
+        else:
+            await config.load_kube_config(client_configuration=configuration)
+        return cls(configuration)
+
+    async def close(self) -> None:
+        await self._api.close()
+
+    async def authorization(self) -> str | None:
+        """To be asked for each time, since the token of a pod is rotated."""
+        return await self.configuration.get_api_key_with_prefix("BearerToken", alias="authorization")
+
+    async def request(
+        self, method: str, path: str, body: object = None, content_type: str = "application/json"
+    ) -> Json:
+        headers = {"Content-Type": content_type, "Accept": "application/json", "User-Agent": "belfry"}
+        if token := await self.authorization():
+            headers["Authorization"] = token
+        try:
+            reply = await self._api.call_api(
+                method, self.configuration.host + path, headers, body, _request_timeout=REQUEST_TIMEOUT_SECONDS
+            )
+            data = await reply.read()
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise ApiError(0, f"no answer from the API server: {str(error) or 'timed out'}") from error
+        if reply.status >= 300:
+            retry_after = reply.headers.get("Retry-After", "")
+            raise ApiError(reply.status, _cause(reply.status, data), int(retry_after) if retry_after.isdigit() else 0)
+        answer: Json = orjson.loads(data)
+        return answer
+
+    async def pages(self, kind: Kind, namespace: str | None, fields: str = "") -> AsyncIterator[Json]:
+        """A consistent listing: it shows every write that was acknowledged before it began."""
+        query = {"limit": PAGE_SIZE, "labelSelector": kind.labels, "fieldSelector": fields}
+        while True:
+            page = await self.request("GET", f"{kind.path(namespace)}?{urlencode(query)}")
+            yield page
+            if not page["metadata"].get("continue"):
+                return
+            query["continue"] = page["metadata"]["continue"]
+
+    async def open_connections(self, count: int) -> None:
+        """Pays for the TLS handshakes now, ahead of requests that are in a hurry."""
+        await asyncio.gather(*(self.request("GET", "/version") for _ in range(count)), return_exceptions=True)
+
+
+def _cause(status: int, data: bytes) -> str:
+    try:
+        return str(orjson.loads(data)["message"])
+    except (ValueError, KeyError, TypeError):
+        return f"HTTP {status}: {data[:200].decode(errors='replace').strip()}"

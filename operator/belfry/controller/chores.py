@@ -1,0 +1,81 @@
+"""Writes that can wait. They keep out of the way of a burst of fires, which halves its lateness."""
+
+import asyncio
+import logging
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
+
+from belfry.cluster.client import ApiError
+
+Chore = Callable[[], Awaitable[None]]
+
+# Fires that never let up must not keep status from being written.
+LONGEST_DEFERRAL_SECONDS = 5
+log = logging.getLogger(__name__)
+
+
+class Chores:
+    """Each chore is safe to repeat, and is repeated until it is done. Those of one name never overlap."""
+
+    def __init__(self, what: str, workers: int, calm: asyncio.Event, *, most: int | None = None) -> None:
+        """With `most`, a chore may be dropped: the oldest past that number, and one that is refused."""
+        self._what, self._workers, self._calm, self._most = what, workers, calm, most
+        self._waiting: OrderedDict[Hashable, Chore] = OrderedDict()
+        self._busy: set[Hashable] = set()
+        self._again: dict[Hashable, Chore] = {}
+        self._failures: dict[Hashable, int] = {}
+        self._added = asyncio.Event()
+        self._deferred_since: float | None = None
+
+    def __len__(self) -> int:
+        return len(self._waiting) + len(self._busy)
+
+    def add(self, name: Hashable, chore: Chore) -> None:
+        """Replaces a chore of the same name that has not begun."""
+        if name in self._busy:
+            self._again[name] = chore
+            return
+        self._waiting[name] = chore
+        self._added.set()
+        if self._most and len(self._waiting) > self._most:
+            self._waiting.popitem(last=False)
+
+    async def run(self) -> None:
+        await asyncio.gather(*(self._work() for _ in range(self._workers)))
+
+    async def _work(self) -> None:
+        while await self._added.wait():
+            await self._give_way()
+            if not self._waiting:
+                self._added.clear()
+                self._deferred_since = None
+                continue
+            name, chore = self._waiting.popitem(last=False)
+            self._busy.add(name)
+            try:
+                await chore()
+            except ApiError as error:
+                log.warning("Cannot %s for %s: %s", self._what, name, error)
+                if error.transient or not self._most:
+                    self._again.setdefault(name, chore)
+                    self._failures[name] = self._failures.get(name, 0) + 1
+                    asyncio.get_running_loop().call_later(error.pause(self._failures[name]), self._release, name)
+                    await asyncio.sleep(error.pause(0) if error.transient else 0)
+                    continue
+            self._failures.pop(name, None)
+            self._release(name)
+
+    def _release(self, name: Hashable) -> None:
+        self._busy.remove(name)
+        if chore := self._again.pop(name, None):
+            self.add(name, chore)
+
+    async def _give_way(self) -> None:
+        if self._calm.is_set():
+            self._deferred_since = None
+            return
+        self._deferred_since = self._deferred_since or asyncio.get_running_loop().time()
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(self._deferred_since + LONGEST_DEFERRAL_SECONDS):
+                await self._calm.wait()

@@ -1,0 +1,47 @@
+"""The controller as a whole: starts its parts in order, and stops them without losing a write."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from belfry.cluster.client import Client
+from belfry.controller.reconciling import Reconciler
+from belfry.controller.settings import Settings
+from belfry.controller.watching import Watcher
+from belfry.controller.world import World
+
+SETTLE_SECONDS = 5
+log = logging.getLogger(__name__)
+
+
+class Controller:
+    def __init__(self, client: Client, settings: Settings) -> None:
+        self._world = World(client, settings.watch_namespaces)
+        self._watcher = Watcher(client, self._world)
+        self._reconciler = Reconciler(client, self._world, settings.install)
+        self._started = asyncio.Event()
+
+    @property
+    def ready(self) -> bool:
+        return self._started.is_set()
+
+    async def run(self, stop: asyncio.Event) -> None:
+        """Returns once `stop` is set. If any part fails, all end, and Kubernetes starts the operator again."""
+        async with asyncio.TaskGroup() as tasks:
+            parts = [tasks.create_task(self._watcher.relist()), tasks.create_task(self._reconcile())]
+            await asyncio.wait(
+                map(asyncio.create_task, (self._started.wait(), stop.wait())), return_when="FIRST_COMPLETED"
+            )
+            if not stop.is_set():
+                # kopf looks for a kind only once, so it starts when a listing has shown that the CRDs are there.
+                await self._watcher.watch(stop)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._reconciler.settle(), SETTLE_SECONDS)
+            for part in parts:
+                part.cancel()
+
+    async def _reconcile(self) -> None:
+        await self._watcher.synced.wait()
+        log.info("Watching %s", ", ".join(self._world.namespaces) or "all namespaces")
+        self._started.set()
+        await self._reconciler.run()

@@ -1,0 +1,31 @@
+"""The operator's settings, each read from an environment variable that starts with BELFRY_."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from belfry import __version__
+from belfry.core.jobs import Install
+
+CommaList = Annotated[
+    tuple[str, ...],
+    NoDecode,
+    BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value),
+]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="BELFRY_")
+
+    agent_image: str = f"localhost/belfry-agent:{__version__}"
+    agent_pull_policy: Literal["Always", "IfNotPresent", "Never"] = "IfNotPresent"
+    agent_pull_secrets: CommaList = ()
+    watch_namespaces: CommaList = ()
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8080
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+
+    @property
+    def install(self) -> Install:
+        return Install(self.agent_image, self.agent_pull_policy, self.agent_pull_secrets)

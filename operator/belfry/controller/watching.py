@@ -1,0 +1,96 @@
+"""Keeps the world current: kopf's watches for speed, and listings of our own for what a watch misses."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from itertools import repeat
+from typing import Any
+
+import kopf
+
+from belfry.cluster.client import PAGE_SIZE, ApiError, Client
+from belfry.cluster.mirrors import Mirror
+from belfry.controller.world import World
+
+RELIST_SECONDS = 300
+# kopf replays a listing object by object. One listing of ours follows the lot.
+REPLAY_SECONDS = 1
+log = logging.getLogger(__name__)
+
+
+class Watcher:
+    def __init__(self, client: Client, world: World) -> None:
+        self.synced = asyncio.Event()
+        self._client, self._world = client, world
+        self._replayed = asyncio.Event()
+
+    async def watch(self, stop: asyncio.Event) -> None:
+        """Only `on.event` handlers: every other kind puts a finalizer or annotations on users' objects."""
+        registry, settings = kopf.OperatorRegistry(), kopf.OperatorSettings()
+        settings.posting.enabled = False
+        settings.scanning.disabled = True
+        settings.watching.chunk_size = PAGE_SIZE
+        settings.watching.connect_timeout = 10
+        settings.watching.reconnect_backoff = 0.5
+        settings.queueing.idle_timeout = 0.1
+        settings.networking.error_backoffs = repeat(1)
+        settings.networking.trust_env = True
+        kopf.on.login(registry=registry)(self._login)
+        for mirror in self._world.mirrors:
+            self._subscribe(mirror, registry, settings)
+        namespaces = self._world.namespaces
+        tasks = await kopf.spawn_tasks(
+            registry=registry,
+            settings=settings,
+            standalone=True,
+            clusterwide=not namespaces,
+            namespaces=namespaces,
+            stop_flag=stop,
+        )
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        # As it stops, kopf would take every younger task for its own, wait five seconds for it and cancel it.
+        await kopf.run_tasks(tasks, ignored=asyncio.all_tasks())
+
+    async def relist(self) -> None:
+        attempts = 0
+        while True:
+            self._replayed.clear()
+            try:
+                await self._world.refresh()
+            except ApiError as error:
+                attempts += 1
+                hint = "; are Belfry's CRDs installed?" if error.status == 404 else ""
+                log.warning("Cannot list: %s%s", error, hint)
+                await asyncio.sleep(min(error.pause(attempts), 5))
+                continue
+            attempts = 0
+            self.synced.set()
+            # A replay of an empty listing makes no event, hence the timeout.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._replayed.wait(), RELIST_SECONDS)
+                await asyncio.sleep(REPLAY_SECONDS)
+
+    def _subscribe(self, mirror: Mirror[Any], registry: kopf.OperatorRegistry, settings: kopf.OperatorSettings) -> None:
+        async def note(event: kopf.RawEvent, **_: Any) -> None:
+            if event["type"] is None:
+                self._replayed.set()
+            mirror.note(dict(event["object"]), deleted=event["type"] == "DELETED")
+
+        kind = mirror.kind
+        kopf.on.event(kind.group, kind.version, kind.plural, id=kind.plural, registry=registry)(note)
+        if kind.labels:
+            settings.watching.label_selectors[kind.group, kind.version, kind.plural] = kind.labels
+
+    async def _login(self, **_: Any) -> kopf.ConnectionInfo:
+        """The watches use the credentials of our own client, so that the two cannot be in different clusters."""
+        configuration = self._client.configuration
+        return kopf.ConnectionInfo(
+            server=configuration.host,
+            ca_path=configuration.ssl_ca_cert,
+            insecure=not configuration.verify_ssl,
+            certificate_path=configuration.cert_file,
+            private_key_path=configuration.key_file,
+            token=(await self._client.authorization() or "").partition(" ")[2] or None,
+            proxy_url=configuration.proxy,
+            trust_env=True,
+        )

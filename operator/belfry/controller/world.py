@@ -1,0 +1,98 @@
+"""All that the operator knows of the cluster, indexed the way decisions ask for it."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from belfry.cluster.client import JOBS, PODS, PROJECTS, TRIGGERS, Client
+from belfry.cluster.mirrors import Mirror
+from belfry.core.resources import IMPLICIT_PROJECT, Key, Project, Trigger
+from belfry.core.runs import Job, Pod
+
+OwnerKey = tuple[str, str]  # namespace and the Trigger's UID
+
+
+class World:
+    def __init__(self, client: Client, namespaces: tuple[str, ...]) -> None:
+        self.namespaces = namespaces
+        self.triggers = Mirror(client, TRIGGERS, Trigger.read)
+        self.projects = Mirror(client, PROJECTS, Project.read)
+        self.jobs = Mirror(client, JOBS, Job.read)
+        self.pods = Mirror(client, PODS, Pod.read)
+        self.mirrors: list[Mirror[Any]] = [self.triggers, self.projects, self.jobs, self.pods]
+        self.on_change: Callable[[Key], None] = lambda key: None
+
+        self._keys: dict[OwnerKey, Key] = {}
+        self._jobs: dict[OwnerKey, dict[str, Job]] = {}
+        self._pods: dict[OwnerKey, dict[str, Pod]] = {}
+        self._project_counts = Counter[str]()
+        self.triggers.listeners.append(self._trigger_changed)
+        self.projects.listeners.append(self._project_changed)
+        self.jobs.listeners.append(self._job_changed)
+        self.pods.listeners.append(self._pod_changed)
+
+    async def refresh(self) -> None:
+        scopes = self.namespaces or (None,)
+        await asyncio.gather(*(mirror.refresh(scope) for mirror in self.mirrors for scope in scopes))
+
+    def project_of(self, trigger: Trigger) -> Project | None:
+        namespace = trigger.owner.namespace
+        if not self._project_counts[namespace]:
+            return IMPLICIT_PROJECT
+        return None if isinstance(trigger.spec, list) else self.projects.get((namespace, trigger.spec.project))
+
+    def jobs_of(self, trigger: Trigger) -> dict[str, Job]:
+        return self._jobs.get((trigger.owner.namespace, trigger.owner.uid), {})
+
+    def pods_of(self, trigger: Trigger) -> dict[str, Pod]:
+        return self._pods.get((trigger.owner.namespace, trigger.owner.uid), {})
+
+    def touch_namespace(self, namespace: str) -> None:
+        for trigger in self.triggers.within(namespace):
+            self.on_change(trigger.key)
+
+    def _trigger_changed(self, key: Key, before: Trigger | None, after: Trigger | None) -> None:
+        if before:
+            del self._keys[key[0], before.owner.uid]
+        if after:
+            self._keys[key[0], after.owner.uid] = key
+        self.on_change(key)
+
+    def _project_changed(self, key: Key, before: Project | None, after: Project | None) -> None:
+        self._project_counts[key[0]] += bool(after) - bool(before)
+        self.touch_namespace(key[0])
+
+    def _job_changed(self, key: Key, before: Job | None, after: Job | None) -> None:
+        if before:
+            owner = key[0], before.trigger_uid
+            _remove(self._jobs, owner, before.name)
+            pod = self._pods.get(owner, {}).get(before.name)
+            if not after and pod and not self.pods.get((key[0], pod.name)):
+                _remove(self._pods, owner, before.name)
+            self._touch(owner)
+        if after:
+            self._jobs.setdefault((key[0], after.trigger_uid), {})[after.name] = after
+            self._touch((key[0], after.trigger_uid))
+
+    def _pod_changed(self, key: Key, before: Pod | None, after: Pod | None) -> None:
+        if before:
+            owner = key[0], before.trigger_uid
+            # A deleted pod's result is kept for as long as its Job, which has none of its own.
+            if not (before.ending and self.jobs.get((key[0], before.job))):
+                _remove(self._pods, owner, before.job)
+            self._touch(owner)
+        if after:
+            self._pods.setdefault((key[0], after.trigger_uid), {})[after.job] = after
+            self._touch((key[0], after.trigger_uid))
+
+    def _touch(self, owner: OwnerKey) -> None:
+        if key := self._keys.get(owner):
+            self.on_change(key)
+
+
+def _remove(index: dict[OwnerKey, dict[str, Any]], owner: OwnerKey, name: str) -> None:
+    members = index.get(owner, {})
+    members.pop(name, None)
+    if not members:
+        index.pop(owner, None)

@@ -1,0 +1,43 @@
+"""Conditions by the rules of kstatus, derived from what holds a trigger back and never set by hand."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from belfry.core.problems import NotReady, Stalled
+from belfry.model.status import Condition
+
+
+@dataclass(frozen=True, slots=True)
+class AtRest:
+    """The trigger is not armed, and that is as its user wants it."""
+
+    reason: str
+    message: str
+
+
+Hold = NotReady | AtRest
+
+
+def conditions(
+    before: list[Condition], hold: Hold | None, notes: tuple[str, ...], generation: int, now: datetime
+) -> list[Condition]:
+    def condition(kind: str, holds: bool, reason: str, message: str) -> Condition:
+        status: Literal["True", "False"] = "True" if holds else "False"
+        since = next((old.last_transition_time for old in before if (old.type, old.status) == (kind, status)), now)
+        return Condition(
+            type=kind,
+            status=status,
+            reason=reason,
+            message=message,
+            last_transition_time=since,
+            observed_generation=generation,
+        )
+
+    if isinstance(hold, NotReady):
+        unready = [condition(kind, False, hold.reason, str(hold)) for kind in ("Ready", "Armed")]
+        return [*unready, condition("Stalled", True, hold.reason, str(hold))] if isinstance(hold, Stalled) else unready
+    ready = condition("Ready", True, "Valid", " ".join(("The spec is valid.", *notes)))
+    if hold:
+        return [ready, condition("Armed", False, hold.reason, hold.message)]
+    return [ready, condition("Armed", True, "Scheduled", "The trigger fires at status.nextFireTime.")]
