@@ -4,14 +4,15 @@ from difflib import get_close_matches
 
 BUILT_IN = (
     "Read", "Glob", "Grep", "Edit", "Write", "NotebookEdit", "Bash", "Monitor", "WebFetch", "WebSearch",
-    "Task", "TaskStop", "ListAgents", "SendMessage", "Workflow", "Skill", "EnterWorktree", "ExitWorktree",
-    "ReportFindings",
+    "Task", "TaskStop", "ListAgents", "SendMessage", "Workflow", "Skill", "ReportFindings",
 )  # fmt: skip
 ALIASES = {"Agent": "Task"}
+# These run any command. Task, Workflow and Skill do not: their subagents and snippets stay within the grant.
 SHELLS = frozenset({"Bash", "Monitor"})
 
 _GONE = "the agent runtime has no such tool"
 _ENDS_WITH_THE_POD = "what it schedules would end with the run's pod"
+_STAYS_IN_THE_WORKSPACE = "a run stays in its workspace, where the agent runtime makes no worktrees"
 # Names in Paddock's catalog, or in the runtime, that load but give a run nothing.
 WITHOUT_EFFECT = {
     "TodoWrite": _GONE,
@@ -20,6 +21,8 @@ WITHOUT_EFFECT = {
     "CronCreate": _ENDS_WITH_THE_POD,
     "CronList": _ENDS_WITH_THE_POD,
     "CronDelete": _ENDS_WITH_THE_POD,
+    "EnterWorktree": _STAYS_IN_THE_WORKSPACE,
+    "ExitWorktree": _STAYS_IN_THE_WORKSPACE,
     "mcp__playwright__*": 'the Project has no MCP server "playwright"',
 }
 _KNOWN = {name.lower(): name for name in (*BUILT_IN, *ALIASES, *WITHOUT_EFFECT)}
