@@ -1,4 +1,4 @@
-"""Ends what a turn's shell commands left behind. Linux only; elsewhere both functions do nothing."""
+"""Ends a runtime that hangs, and what its shell commands left behind. Outside Linux this does nothing."""
 
 import ctypes
 import os
@@ -16,12 +16,19 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
+def kill_children() -> list[int]:
+    children = _children()
+    for child in children:
+        with suppress(ProcessLookupError):
+            os.kill(child, signal.SIGKILL)
+    return children
+
+
 def kill_descendants() -> None:
     # Each round's grandchildren are the next round's children.
-    while children := _children():
-        for child in children:
-            with suppress(ProcessLookupError, ChildProcessError):
-                os.kill(child, signal.SIGKILL)
+    while killed := kill_children():
+        for child in killed:
+            with suppress(ChildProcessError):
                 os.waitpid(child, 0)
 
 

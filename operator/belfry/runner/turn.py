@@ -1,4 +1,4 @@
-"""One agent turn, from its description to its report. It knows nothing of files, signals or exit codes."""
+"""One agent turn, from its description to its report. Files, signal handlers and exit codes are the caller's."""
 
 import asyncio
 import logging
@@ -10,8 +10,9 @@ from claude_agent_sdk import ClaudeSDKClient, ResultMessage, SystemMessage
 from belfry.model.run import Report, Turn
 from belfry.runner.guard import Guard
 from belfry.runner.options import sdk_options
+from belfry.runner.processes import kill_children
 from belfry.runner.progress import Progress
-from belfry.runner.reports import TERMINATED, timed_out
+from belfry.runner.reports import TERMINATED, failed, timed_out
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,12 @@ STOP_GRACE_SECONDS = 5
 
 
 async def run_turn(turn: Turn, terminated: asyncio.Event) -> Report:
-    """Runs the turn in the working directory, until it ends, times out, or `terminated` is set."""
+    """Runs the turn in the working directory, until it ends, times out, or `terminated` is set.
+
+    One turn at a time per process: a hard stop kills all of the process's children.
+    """
+    if not turn.prompt.strip():  # the runtime would report success without asking the model
+        return failed("StartFailed", "run.prompt is blank; say what the agent should do")
     guard, progress = Guard(turn), Progress(turn)
     conversation = asyncio.create_task(_converse(turn, guard, progress))
     watchdog = asyncio.create_task(_end_when_due(turn, guard, terminated))
@@ -80,6 +86,6 @@ async def _wind_down(conversation: asyncio.Task[None]) -> None:
     if conversation.done():
         return
     log.warning("the runtime did not stop within %ss, so it is killed", STOP_GRACE_SECONDS)
-    # Cancelled once, the SDK waits politely for the runtime to exit. Cancelled again, it kills it.
-    while conversation.cancel():
-        await asyncio.sleep(0.2)  # in full, so that the loop still hears of the process's end
+    kill_children()  # the SDK's own way starts with SIGTERM, and takes ten seconds more
+    conversation.cancel()
+    await asyncio.wait([conversation], timeout=STOP_GRACE_SECONDS)
