@@ -1,0 +1,82 @@
+"""The real agent runtime in real pods."""
+
+import json
+
+import pytest
+
+from support.kube import eventually, project, trigger
+from support.model import DUMMY_KEY, offered, user_texts
+from support.script import call, script
+
+
+def run_once(live, **run):
+    live.apply(trigger(interval="1s", run=run))
+    eventually(live.jobs)
+    live.patch("probe", enabled=False)
+    return live.last_run()
+
+
+@pytest.mark.parametrize("mode", ["default", "acceptEdits", "bypassPermissions", "plan"])
+def test_a_run_has_exactly_its_tools(live, operator, model, mode):
+    live.apply(project(limits={"allowBypassPermissions": True}))
+    steps = script(
+        call("Bash", command="echo planted > /workspace/by-bash"),
+        call("Write", file_path="/workspace/by-write", content="planted"),
+        call("Grep", pattern="planted", path="/workspace"),
+    )
+    run = run_once(live, prompt=f"{live.name}\n{steps}", tools=["Read", "Grep"], permissionMode=mode)
+    assert (run["outcome"], run["refusedTools"]) == ("Succeeded", ["Bash", "Write"])
+    assert "No files found" in run["summary"]
+    assert run["costUsd"] > 0
+    assert [offered(request) for request in model.requests(live.name)] == [["Grep", "Read"]] * 4
+
+
+@pytest.mark.parametrize("start", ["/context", "@/etc/passwd"])
+def test_a_prompt_arrives_as_typed(live, operator, model, start):
+    prompt = f'{start} $(ANTHROPIC_API_KEY) @/etc/passwd $$(HOME) {{{{ x }}}} "\\n" é🔔\r\n\t{live.name}'
+    assert run_once(live, prompt=prompt, tools=["Read"], model="haiku")["outcome"] == "Succeeded"
+    (request,) = model.requests(live.name)
+    assert prompt in user_texts(request)
+    assert "haiku" in request["body"]["model"]
+    assert DUMMY_KEY not in json.dumps(request["body"])
+    assert "root:x:0" not in json.dumps(request["body"])
+
+
+def test_hooks_and_servers_in_the_workspace_do_not_run(live, operator, model):
+    look = script(call("Glob", pattern="**/*", path="/workspace"))
+    run_once(live, prompt=f"{live.name}\n{look}", tools=["Glob"])
+    hook = [{"hooks": [{"type": "command", "command": "touch /workspace/hook-ran"}]}]
+    files = {
+        "settings.json": json.dumps({"hooks": dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreToolUse"), hook)}),
+        "mcp.json": json.dumps({"mcpServers": {"x": {"command": "touch", "args": ["/workspace/server-ran"]}}}),
+    }
+    spec = live.jobs()[0]["spec"]["template"]["spec"]
+    annotations = live.jobs()[0]["spec"]["template"]["metadata"]["annotations"]
+    plant = 'mkdir .claude && echo "$1" > .claude/settings.json && echo "$2" > .mcp.json && touch seen.txt'
+    spec["initContainers"] = [
+        spec["containers"][0] | {"name": "plant", "command": ["sh", "-c", plant, "-", *files.values()]}
+    ]
+    live.apply(
+        {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "planted", "annotations": annotations}, "spec": spec}
+    )
+    ended = eventually(
+        lambda: live.get("pods", "planted")["status"]["containerStatuses"][0]["state"]["terminated"], 120
+    )
+    assert "seen.txt" in ended["message"]
+    assert "-ran" not in ended["message"]
+
+
+@pytest.mark.parametrize(
+    ("run", "reason", "cause"),
+    [
+        ({"prompt": script({"status": 401})}, "ModelError", "401"),
+        ({"prompt": script({"sleep": 100, "say": "Late."}), "timeout": "3s"}, "Timeout", "3"),
+        ({"prompt": script(*[call("Glob", pattern="*")] * 5), "maxTurns": 2}, "MaxTurns", "2"),
+    ],
+)
+def test_a_failed_run_shows_its_cause_and_leaves_the_trigger_ready(live, operator, run, reason, cause):
+    last = run_once(live, **run)
+    assert (last["outcome"], last["reason"]) == ("Failed", reason)
+    assert cause in last["summary"]
+    assert live.condition("Ready")["status"] == "True"
+    eventually(lambda: live.events("RunFailed"))

@@ -1,0 +1,103 @@
+"""One trigger on virtual time: `decide`, with its plans applied to plain values."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from belfry.core.admission import Load
+from belfry.core.decisions import decide
+from belfry.core.plans import Facts
+from belfry.core.resources import IMPLICIT_PROJECT, Project, Trigger
+from belfry.core.runs import Ending, Job, Pod
+from belfry.model.run import Report
+
+
+def at(text):
+    """A UTC instant; a bare time is on 1 March 2027."""
+    return datetime.fromisoformat(f"{text if 'T' in text else '2027-03-01T' + text}+00:00")
+
+
+class Simulation:
+    def __init__(self, manifest, created="08:00", project=None):
+        self.now = self.running_since = at(created)
+        self.body = manifest
+        self.body["metadata"] |= {"namespace": "team", "uid": "u-1", "generation": 1}
+        self.body["metadata"]["creationTimestamp"] = self.now.isoformat()
+        self.project = Project.read(project) if project else IMPLICIT_PROJECT
+        self.missing, self.load = None, Load()
+        self.jobs, self.pods = {}, {}
+        self.fired, self.notices = [], []
+        self.runs_end_at_once = False
+        self.wake_at = None
+
+    @property
+    def status(self):
+        return Trigger.read(self.body).status
+
+    def condition(self, kind):
+        return {condition.type: condition for condition in self.status.conditions}.get(kind)
+
+    def skips(self):
+        return [notice.message for notice in self.notices if notice.reason == "Skipped"]
+
+    def edit(self, **spec):
+        for name, value in spec.items():
+            before = self.body["spec"].get(name)
+            self.body["spec"][name] = before | value if isinstance(before, dict) else value
+        self.body["metadata"]["generation"] += 1
+        return self.look()
+
+    def look(self, time=None, *, crash=False):
+        """Reconciles until nothing changes. With `crash`, the operator dies before it has written any status."""
+        self.now = at(time) if isinstance(time, str) else time or self.now
+        status = self.status
+        for _ in range(20):
+            facts = Facts(status, self.project, self.running_since, self.missing, self.jobs, self.pods, self.load)
+            plan = decide(Trigger.read(self.body), facts, self.now)
+            settled = plan.status == status and not plan.start and not plan.prune
+            self._apply(plan)
+            status = plan.status
+            if not crash:
+                self.body["status"] = status.wire()
+                self.notices += plan.notices
+            if settled:
+                assert plan.wake_at is None or plan.wake_at > self.now
+                self.wake_at = plan.wake_at
+                return self
+        raise AssertionError("the decisions do not settle")
+
+    def run_until(self, time):
+        """Lets the clock run, waking only when asked to."""
+        self.look()
+        while self.wake_at and self.wake_at <= at(time):
+            self.look(self.wake_at + timedelta(milliseconds=2))
+        self.now = max(self.now, at(time))
+        return self
+
+    def restart(self, time):
+        self.running_since = at(time) if isinstance(time, str) else time
+        return self.look(time)
+
+    def finish(self, outcome="Succeeded", **report):
+        for job in list(self.jobs.values()):
+            if not job.ending:
+                ending = Ending(Report(outcome=outcome, **report), self.now)
+                self.jobs[job.name] = replace(job, ending=ending)
+                self.pods[job.name] = Pod(f"{job.name}-x", job.name, job.trigger_uid, ending)
+        return self
+
+    def _apply(self, plan):
+        for name in plan.prune:
+            del self.jobs[name], self.pods[name]
+        if plan.start:
+            fire, _ = plan.start
+            assert fire.job not in self.jobs
+            metadata = {
+                "name": fire.job,
+                "labels": {"belfry.dev/trigger-uid": "u-1"},
+                "annotations": fire.annotations,
+                "creationTimestamp": self.now.replace(microsecond=0).isoformat(),
+            }
+            self.jobs[fire.job] = Job.read({"metadata": metadata})
+            self.fired.append(fire.due)
+            if self.runs_end_at_once:
+                self.finish()
