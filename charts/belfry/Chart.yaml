@@ -4,5 +4,5 @@ description: Runs AI-agent turns on Kubernetes, on a clock, each with exactly th
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-# Runs rely on a Job's podReplacementPolicy, which is on by default from 1.29.
-kubeVersion: ">=1.29.0-0"
+# Runs rely on a Job's podReplacementPolicy, which is on by default from 1.31.
+kubeVersion: ">=1.31.0-0"

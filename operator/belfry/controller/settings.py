@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from belfry import __version__
 from belfry.core.jobs import Install
 
 CommaList = Annotated[
@@ -18,7 +17,7 @@ CommaList = Annotated[
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="BELFRY_")
 
-    agent_image: str = f"localhost/belfry-agent:{__version__}"
+    agent_image: str = "localhost/belfry-agent:dev"
     agent_pull_policy: Literal["Always", "IfNotPresent", "Never"] = "IfNotPresent"
     agent_pull_secrets: CommaList = ()
     watch_namespaces: CommaList = ()
