@@ -1,0 +1,1 @@
+"""Pure: the files of Paddock, Pinard and maiden, read as Trigger specs."""
