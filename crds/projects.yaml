@@ -44,6 +44,10 @@ spec:
                     type: string
                 type: object
                 description: How runs reach the model.
+              timeZone:
+                description: 'The IANA time zone of triggers that name none. Default: UTC.'
+                maxLength: 256
+                type: string
               keeper:
                 properties:
                   model:
@@ -67,11 +71,40 @@ spec:
                     maximum: 100000
                     minimum: 1
                     type: integer
+                  allowCron:
+                    description: 'With false, cron and interval schedules are refused, and only runAt is left. Default: true.'
+                    type: boolean
                   allowBypassPermissions:
                     description: 'Whether triggers may use the permission mode bypassPermissions. Default: false.'
                     type: boolean
                 type: object
                 description: What the project's triggers may do together.
+              inboxes:
+                additionalProperties:
+                  properties:
+                    persistentVolumeClaim:
+                      description: The volume that holds the inbox.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    dir:
+                      description: Where the volume is mounted. A maiden channel file with this dir is a channel on this inbox.
+                      maxLength: 256
+                      type: string
+                    tools:
+                      description: The tools of a channel that comes from a maiden file, which names none.
+                      items:
+                        maxLength: 256
+                        type: string
+                      maxItems: 256
+                      type: array
+                  required:
+                  - persistentVolumeClaim
+                  - dir
+                  type: object
+                description: The folders that channels may watch, by name.
+                maxProperties: 64
+                type: object
             type: object
             description: Credentials, defaults and limits.
         type: object

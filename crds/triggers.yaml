@@ -68,10 +68,13 @@ spec:
               trigger:
                 properties:
                   type:
-                    description: What fires the trigger.
-                    type: string
+                    description: What fires the trigger. Of itself only a schedule fires; the others can be run on request.
                     enum:
                     - schedule
+                    - event
+                    - webhook
+                    - channel
+                    type: string
                   cron:
                     maxLength: 256
                     type: string
@@ -81,10 +84,23 @@ spec:
                     type: string
                     description: A fixed distance between fires, such as 30s, 90m, 1h30m or 2d, counted from the moment of
                       arming.
+                  runAt:
+                    maxLength: 256
+                    type: string
+                    description: One fire, at a time such as "2027-03-01T09:00:00Z". Without an offset it is local to timeZone.
                   timeZone:
                     maxLength: 256
                     type: string
-                    description: 'The IANA time zone in which cron is read, such as Europe/Berlin. Default: UTC.'
+                    description: 'The IANA time zone in which cron and runAt are read, such as Europe/Berlin. Default: the
+                      Project''s.'
+                  jitter:
+                    maxLength: 256
+                    type: string
+                    description: Delays every fire by one offset below this duration, which follows from the trigger's namespace
+                      and name.
+                  once:
+                    description: 'The trigger is finished after its first successful run. Default: false.'
+                    type: boolean
                   catchUp:
                     description: 'What becomes of slots that passed while the operator was down: latest runs the newest one,
                       none skips all. Default: latest.'
@@ -93,26 +109,84 @@ spec:
                     - none
                     type: string
                   catchUpWindow:
-                    description: 'How late a slot may still start. Default: 24h.'
+                    description: 'How late a fire may still start. Default: 24h.'
                     maxLength: 256
                     type: string
+                  backend:
+                    description: 'With cronJob, a native CronJob fires the schedule, also while the operator is down. Default:
+                      timer.'
+                    enum:
+                    - timer
+                    - cronJob
+                    type: string
+                  event:
+                    enum:
+                    - onArchive
+                    - afterTurn
+                    type: string
+                    description: 'For an event trigger: the event.'
+                  'on':
+                    enum:
+                    - onArchive
+                    - afterTurn
+                    type: string
+                    description: Paddock's name for event.
+                  'true':
+                    enum:
+                    - onArchive
+                    - afterTurn
+                    type: string
+                    description: What kubectl makes of an unquoted `on`.
+                  path:
+                    maxLength: 256
+                    type: string
+                    description: 'For a webhook: the last part of its URL.'
+                  inbox:
+                    maxLength: 256
+                    type: string
+                    description: 'For a channel: one of the Project''s inboxes.'
                 required:
                 - type
                 type: object
                 x-kubernetes-validations:
-                - message: a schedule needs exactly one of cron and interval
-                  rule: has(self.cron) != has(self.interval)
+                - message: a schedule needs exactly one of cron, interval and runAt
+                  rule: self.type != 'schedule' || [has(self.cron), has(self.interval), has(self.runAt)].exists_one(there,
+                    there)
+                - message: an event trigger needs exactly one of event and on
+                  rule: self.type != 'event' || [has(self.event), has(self.on), has(self.__true__)].exists_one(there, there)
+                - message: a webhook needs a path
+                  rule: self.type != 'webhook' || [has(self.path)].exists_one(there, there)
+                - message: a channel needs an inbox
+                  rule: self.type != 'channel' || [has(self.inbox)].exists_one(there, there)
                 description: When to fire.
               run:
                 properties:
                   prompt:
+                    type: string
                     description: The instruction, which reaches the model letter for letter. At most 128 KiB.
+                  promptFile:
+                    maxLength: 256
+                    type: string
+                    description: A .md file that holds the instruction, read afresh at each fire.
+                  promptsFrom:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: 'A ConfigMap that has promptFile as a key. Default: the file is in the workspace, under .paddock/.'
+                  promptDir:
+                    description: 'The folder under the workspace''s .paddock/ that holds promptFile. Default: triggers.'
+                    enum:
+                    - triggers
+                    - schedules
+                    - hooks
                     type: string
                   session:
-                    description: 'Each run starts a fresh conversation. Default: new.'
-                    type: string
+                    description: 'Whether each run starts a fresh conversation, or goes on with the trigger''s own. Default:
+                      new.'
                     enum:
                     - new
+                    - resume
+                    type: string
                   tools:
                     description: The only tools that the agent has, such as [Read, Grep]. With none, a schedule has the Project's
                       keeper.tools.
@@ -140,34 +214,43 @@ spec:
                     minimum: 1
                     type: integer
                   maxSpawnDepth:
-                    description: 'How deep the run may start other runs. Only 0, which allows none, is supported. Default:
-                      0.'
-                    maximum: 0
+                    description: 'The most levels of runs that the run may start. No run has a tool to start one, so this
+                      bound always holds. Default: 0.'
+                    maximum: 8
                     minimum: 0
                     type: integer
                   timeout:
                     description: 'The run is stopped and fails after this long. Default: 30m.'
                     maxLength: 256
                     type: string
-                required:
-                - prompt
                 type: object
                 description: The agent turn that each fire runs.
               concurrency:
                 properties:
                   policy:
-                    description: 'What a fire does while an earlier run is still going: skip records it as skipped, allow
-                      starts it. Default: skip.'
                     enum:
                     - skip
+                    - queue
+                    - replace
                     - allow
                     type: string
+                    description: 'What a fire does while the trigger''s previous run is going: skip (the default for schedules),
+                      queue (for the rest), replace, or allow.'
+                  group:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    description: Runs of a project's triggers that share a group never overlap. A fire waits for the group's
+                      other triggers.
                 type: object
                 description: How runs may overlap.
             required:
             - trigger
             - run
             type: object
+            x-kubernetes-validations:
+            - message: run needs exactly one of prompt and promptFile
+              rule: has(self.run.prompt) != has(self.run.promptFile) || (self.trigger.type == 'channel' && !has(self.run.prompt))
             description: When and what.
           status:
             properties:
@@ -188,6 +271,34 @@ spec:
                 format: date-time
                 type: string
                 description: When the latest fire that started a run was due.
+              lastScheduleTime:
+                format: date-time
+                type: string
+                description: The latest slot that started a run.
+              finished:
+                type: string
+                description: 'With `once`: the fingerprint of the schedule that has had its successful run.'
+              queuedRequests:
+                items:
+                  properties:
+                    value:
+                      description: The value that the annotation belfry.dev/run-requested had.
+                      type: string
+                    time:
+                      description: When the operator saw it.
+                      format: date-time
+                      type: string
+                  required:
+                  - value
+                  - time
+                  type: object
+                type: array
+                description: Requests to run now that have not started yet.
+              handledRequests:
+                items:
+                  type: string
+                type: array
+                description: The latest values of belfry.dev/run-requested that have been dealt with.
               tools:
                 items:
                   type: string
@@ -296,6 +407,10 @@ spec:
                     description: Every slot up to this instant has been started or recorded as skipped.
                     format: date-time
                     type: string
+                  snoozedUntil:
+                    format: date-time
+                    type: string
+                    description: The instant to which the next fire has been moved.
                 required:
                 - schedule
                 - passed

@@ -4,16 +4,14 @@ import json
 
 import pytest
 
-from support.kube import eventually, project, trigger
+from support.kube import eventually, manifest, project, trigger
 from support.model import DUMMY_KEY, offered, user_texts
 from support.script import call, script
 
 
 def run_once(live, **run):
-    live.apply(trigger(interval="1s", run=run))
-    eventually(live.jobs)
-    live.patch("probe", enabled=False)
-    return live.last_run()
+    live.apply(trigger(run=run))
+    return live.run()
 
 
 @pytest.mark.parametrize("mode", ["default", "acceptEdits", "bypassPermissions", "plan"])
@@ -80,3 +78,31 @@ def test_a_failed_run_shows_its_cause_and_leaves_the_trigger_ready(live, operato
     assert cause in last["summary"]
     assert live.condition("Ready")["status"] == "True"
     eventually(lambda: live.events("RunFailed"))
+
+
+def test_a_prompt_file_is_read_afresh_and_its_absence_shows(live, operator):
+    live.apply(trigger(run={"promptFile": "task.md", "promptsFrom": "prompts", "tools": ["Read"]}))
+    assert eventually(lambda: live.condition("Ready"))["reason"] == "PromptMissing"
+    for answer in ("First.", "Second."):
+        live.apply(manifest("ConfigMap", "prompts", data={"task.md": script({"say": answer})}))
+        live.armed()
+        assert live.run()["summary"] == answer
+    live.patch("probe", run={"promptsFrom": None})
+    run = live.run()
+    assert (run["outcome"], run["reason"]) == ("Failed", "PromptFileUnusable")
+    assert "task.md" in run["summary"]
+
+
+def test_replace_starts_the_new_run_after_the_old_pod_has_ended(live, operator, model):
+    slow = f"{live.name}\n" + script({"sleep": 100, "say": "Late."})
+    live.apply(trigger(run={"prompt": slow}, spec={"concurrency": {"policy": "replace"}}))
+    live.run_now()
+    eventually(lambda: model.requests(live.name), 120)
+    live.patch("probe", run={"prompt": script({"say": "Quick."})})
+    live.run_now()
+    eventually(lambda: live.status()["lastRun"]["summary"] == "Quick.", 120)
+    (cancelled,) = eventually(lambda: live.events("RunCancelled"))
+    assert "Replaced" in cancelled["message"]
+    old, new = live.jobs()
+    assert new["metadata"]["creationTimestamp"] >= cancelled["firstTimestamp"]
+    assert old["metadata"]["name"] in cancelled["message"]

@@ -8,7 +8,7 @@ import tempfile
 import time
 import urllib.error
 import urllib.request
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 
@@ -75,6 +75,10 @@ def moment(text):
     return datetime.fromisoformat(text)
 
 
+def soon(seconds):
+    return (datetime.now(UTC) + timedelta(seconds=seconds)).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
 def sleep_until(instant, plus=0.0):
     time.sleep(max(0, (instant - datetime.now(UTC)).total_seconds() + plus))
 
@@ -100,6 +104,10 @@ def secret(name="belfry-model", **values):
     return manifest("Secret", name, stringData=values)
 
 
+def config_map(files, name="files", slug="default"):
+    return manifest("ConfigMap", name, metadata={"labels": {"belfry.dev/project": slug}}, data=files)
+
+
 class Namespace:
     def __init__(self, name):
         self.name = name
@@ -112,6 +120,19 @@ class Namespace:
 
     def patch(self, name, **spec):
         self.kubectl("patch", "btrig", name, "--type=merge", "-p", json.dumps({"spec": spec}))
+
+    def annotate(self, name, **values):
+        pairs = (f"belfry.dev/{key.replace('_', '-')}={value}" for key, value in values.items())
+        self.kubectl("annotate", "--overwrite", "btrig", name, *pairs)
+
+    def run_now(self, name="probe"):
+        self.annotate(name, run_requested=datetime.now(UTC).isoformat())
+
+    def run(self, name="probe"):
+        """Runs it now, and returns the result."""
+        before = self.status(name).get("lastRun")
+        self.run_now(name)
+        return eventually(lambda: (run := self.status(name)["lastRun"]) != before and run, 120)
 
     def get(self, plural, name=""):
         return fetch(f"{GROUPS.get(plural, 'api/v1')}/namespaces/{self.name}/{plural}/{name}")

@@ -23,7 +23,7 @@ class Simulation:
         self.body["metadata"] |= {"namespace": "team", "uid": "u-1", "generation": 1}
         self.body["metadata"]["creationTimestamp"] = self.now.isoformat()
         self.project = Project.read(project) if project else IMPLICIT_PROJECT
-        self.missing, self.load = None, Load()
+        self.missing, self.load, self.group_load = None, Load(), Load()
         self.jobs, self.pods = {}, {}
         self.fired, self.notices = [], []
         self.runs_end_at_once = False
@@ -46,14 +46,20 @@ class Simulation:
         self.body["metadata"]["generation"] += 1
         return self.look()
 
+    def annotate(self, name, value):
+        self.body["metadata"].setdefault("annotations", {})[f"belfry.dev/{name}"] = value
+        return self.look()
+
     def look(self, time=None, *, crash=False):
         """Reconciles until nothing changes. With `crash`, the operator dies before it has written any status."""
         self.now = at(time) if isinstance(time, str) else time or self.now
         status = self.status
         for _ in range(20):
-            facts = Facts(status, self.project, self.running_since, self.missing, self.jobs, self.pods, self.load)
+            facts = Facts(
+                status, self.project, self.running_since, self.missing, self.jobs, self.pods, self.load, self.group_load
+            )
             plan = decide(Trigger.read(self.body), facts, self.now)
-            settled = plan.status == status and not plan.start and not plan.prune
+            settled = plan.status == status and not plan.start and not plan.prune and not plan.stop
             self._apply(plan)
             status = plan.status
             if not crash:
@@ -61,7 +67,7 @@ class Simulation:
                 self.notices += plan.notices
             if settled:
                 assert plan.wake_at is None or plan.wake_at > self.now
-                self.wake_at = plan.wake_at
+                self.wake_at, self.plan = plan.wake_at, plan
                 return self
         raise AssertionError("the decisions do not settle")
 
@@ -88,6 +94,8 @@ class Simulation:
     def _apply(self, plan):
         for name in plan.prune:
             del self.jobs[name], self.pods[name]
+        for name, report in plan.stop.items():
+            self.jobs[name] = replace(self.jobs[name], stopped=report)
         if plan.start:
             fire, _ = plan.start
             assert fire.job not in self.jobs

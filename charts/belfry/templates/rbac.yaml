@@ -1,9 +1,12 @@
 {{- /* All that the operator may do. It gets a Secret by name, and can never list or watch them. */}}
 {{- define "belfry.rules" -}}
-- {apiGroups: [belfry.dev], resources: [triggers], verbs: [get, list, watch]}
+- {apiGroups: [belfry.dev], resources: [triggers], verbs: [list, watch, create, patch, delete]}
 - {apiGroups: [belfry.dev], resources: [triggers/status], verbs: [patch]}
 - {apiGroups: [belfry.dev], resources: [projects], verbs: [list, watch]}
-- {apiGroups: [batch], resources: [jobs], verbs: [list, watch, create, delete]}
+- {apiGroups: [batch], resources: [jobs], verbs: [list, watch, create, patch, delete]}
+- {apiGroups: [batch], resources: [cronjobs], verbs: [list, watch, create, update, patch, delete]}
+- {apiGroups: [batch], resources: [cronjobs/status], verbs: [patch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 - {apiGroups: [""], resources: [secrets], verbs: [get]}
 - {apiGroups: [""], resources: [events], verbs: [create]}

@@ -19,6 +19,7 @@ from belfry.model.base import Json
 PAGE_SIZE = 500
 REQUEST_TIMEOUT_SECONDS = 15
 MERGE_PATCH = "application/merge-patch+json"
+STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 JSON_PATCH = "application/json-patch+json"
 
 
@@ -38,6 +39,8 @@ class Kind:
 TRIGGERS = Kind(names.GROUP, names.VERSION, "triggers")
 PROJECTS = Kind(names.GROUP, names.VERSION, "projects")
 JOBS = Kind("batch", "v1", "jobs", names.TRIGGER_UID_LABEL)
+CRON_JOBS = Kind("batch", "v1", "cronjobs", names.TRIGGER_UID_LABEL)
+CONFIG_MAPS = Kind("", "v1", "configmaps", names.PROJECT_LABEL)
 PODS = Kind("", "v1", "pods", names.TRIGGER_UID_LABEL)
 SECRETS = Kind("", "v1", "secrets")
 EVENTS = Kind("", "v1", "events")
@@ -98,6 +101,16 @@ class Client:
             raise ApiError(reply.status, _cause(reply.status, data), int(retry_after) if retry_after.isdigit() else 0)
         answer: Json = orjson.loads(data)
         return answer
+
+    async def delete(self, path: str, **options: object) -> bool:
+        """Returns whether there was something to delete."""
+        try:
+            await self.request("DELETE", path, {"propagationPolicy": "Background"} | options)
+        except ApiError as error:
+            if error.status not in (404, 409):
+                raise
+            return False
+        return True
 
     async def pages(self, kind: Kind, namespace: str | None, fields: str = "") -> AsyncIterator[Json]:
         """A consistent listing: it shows every write that was acknowledged before it began."""

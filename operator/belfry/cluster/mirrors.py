@@ -40,6 +40,9 @@ class Mirror(Generic[T]):
     def within(self, namespace: str) -> Iterator[T]:
         return (entry.value for entry in self._entries(namespace).values() if entry.value is not None)
 
+    def namespaces(self) -> list[str]:
+        return list(self._namespaces)
+
     def size(self, namespace: str) -> int:
         return len(self._entries(namespace))
 

@@ -9,7 +9,7 @@ from belfry.cluster.client import JOBS, ApiError, Client
 from belfry.controller.world import World
 from belfry.core.admission import Fire
 from belfry.core.checks import Checked
-from belfry.core.jobs import Install, job_manifest, job_template
+from belfry.core.jobs import Install, job_manifest
 from belfry.core.resources import Key, Project, Trigger
 
 # More than this only makes the first Job later. Each namespace has its own share, so that none waits for another.
@@ -89,8 +89,7 @@ class Launcher:
         current = world.triggers.get(launch.trigger.key)
         if current is None or current.intent != launch.trigger.intent or world.project_of(current) != launch.project:
             return  # The decision is made again, from what is true now.
-        template = job_template(owner, checked.project, checked.turn(), self._install)
-        manifest = job_manifest(template, owner, fire.job, fire.annotations)
+        manifest = job_manifest(checked.job_template(owner, self._install), owner, fire.job, fire.annotations)
         try:
             world.jobs.note(await self._client.request("POST", JOBS.path(owner.namespace), manifest))
         except ApiError as error:
@@ -99,7 +98,7 @@ class Launcher:
             # An earlier attempt got through. A Job of this name that is not ours leaves the error standing.
             await world.jobs.refresh(owner.namespace, fire.job)
             job = world.jobs_of(current).get(fire.job)
-            if job is None or job.slot != fire.due:
+            if job is None or (job.slot, job.request) != (fire.slot, fire.request):
                 raise
 
     def _finish(self, launch: Launch, error: ApiError | None) -> None:

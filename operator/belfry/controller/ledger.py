@@ -1,9 +1,11 @@
-"""How many runs each project has going, and which of its triggers wait for room, oldest first."""
+"""How many runs each pool (a project, or a group in one) has going, and who waits for room, oldest first."""
 
 from dataclasses import dataclass, field
 
 from belfry.core.admission import Load
 from belfry.core.resources import Key
+
+Pool = tuple[str, ...]
 
 
 @dataclass(slots=True)
@@ -15,34 +17,42 @@ class _Account:
 
 class Ledger:
     def __init__(self) -> None:
-        self._accounts: dict[Key, _Account] = {}
-        self._projects: dict[Key, Key] = {}
+        self._accounts: dict[Pool, _Account] = {}
+        self._pools: dict[Key, Pool] = {}
 
-    def load(self, project: Key, trigger: Key) -> Load:
-        account = self._accounts.get(project) or _Account()
-        return Load(account.total - account.runs.get(trigger, 0), next(iter(account.line), trigger) != trigger)
+    def load(self, pool: Pool | None, trigger: Key) -> Load:
+        account = self._accounts.get(pool) if pool else None
+        if account is None:
+            return Load()
+        other = next((key[1] for key in account.runs if key != trigger), None)
+        return Load(account.total - account.runs.get(trigger, 0), next(iter(account.line), trigger) != trigger, other)
 
-    def enter(self, project: Key, trigger: Key, runs: int, *, waits: bool) -> list[Key]:
+    def enter(self, pool: Pool | None, trigger: Key, runs: int, *, waits: bool) -> list[Key]:
         """Returns the triggers whose turn it may be now."""
-        woken = self.close(trigger) if self._projects.get(trigger, project) != project else []
-        account = self._accounts.setdefault(project, _Account())
+        woken = self.close(trigger) if self._pools.get(trigger, pool) != pool else []
+        if pool is None or not (runs or waits or trigger in self._pools):
+            return woken
+        account = self._accounts.setdefault(pool, _Account())
         freed = account.runs.get(trigger, 0) - runs
         left_line = trigger in account.line and not waits
         account.total -= freed
-        account.runs[trigger] = runs
-        self._projects[trigger] = project
+        if runs:
+            account.runs[trigger] = runs
+        else:
+            account.runs.pop(trigger, None)
         if waits:
             account.line.setdefault(trigger)
         else:
             account.line.pop(trigger, None)
-            if not runs:
-                del account.runs[trigger], self._projects[trigger]
-        if not account.runs:
-            del self._accounts[project]
+        self._pools[trigger] = pool
+        if not (runs or waits):
+            del self._pools[trigger]
+        if not (account.runs or account.line):
+            del self._accounts[pool]
         if account.line and (freed > 0 or left_line):
             woken.append(next(iter(account.line)))
         return woken
 
     def close(self, trigger: Key) -> list[Key]:
-        project = self._projects.get(trigger)
-        return self.enter(project, trigger, 0, waits=False) if project else []
+        pool = self._pools.get(trigger)
+        return self.enter(pool, trigger, 0, waits=False) if pool else []

@@ -11,19 +11,21 @@ from datetime import UTC, datetime, timedelta
 from time import monotonic
 
 from belfry.cluster.client import ApiError, Client
+from belfry.controller.announcing import Announcer
+from belfry.controller.chores import Chores
+from belfry.controller.cron_jobs import CronJobKeeper
+from belfry.controller.gathering import Gatherer
 from belfry.controller.launching import CREATES_PER_NAMESPACE, Launch, Launcher
-from belfry.controller.ledger import Ledger
+from belfry.controller.lookups import Lookups, Unknown
 from belfry.controller.publishing import Publisher
-from belfry.controller.secrets import Secrets, Unknown
+from belfry.controller.sourcing import Sources
+from belfry.controller.tending import JobTender
 from belfry.controller.timers import LAST_SLEEP_SECONDS, Timers
 from belfry.controller.world import World
-from belfry.core.admission import PROJECT_FULL, Refusal
 from belfry.core.decisions import decide
 from belfry.core.jobs import Install
 from belfry.core.plans import Facts, Plan
-from belfry.core.resources import Key, Project, Trigger
-from belfry.model import names
-from belfry.model.status import TriggerStatus
+from belfry.core.resources import Key, Trigger
 
 # How long changes are worked on before timers and sockets get a turn.
 SLICE_SECONDS = 0.005
@@ -40,12 +42,17 @@ class Reconciler:
         self._client, self._world = client, world
         self._changed: OrderedDict[Key, None] = OrderedDict()
         self._stirred = asyncio.Event()
-        self._timers, self._ledger = Timers(), Ledger()
-        self._refusals: dict[Key, Refusal] = {}
-        self._secrets = Secrets(client, self.wake)
+        self._timers = Timers()
+        self._lookups = Lookups(client, self.wake)
+        self._gatherer = Gatherer(world, self._lookups, self.wake, running_since=clock())
         self._launcher = Launcher(client, world, install, self._launched)
-        self._publisher = Publisher(client, world, self._launcher.idle)
-        self._running_since = clock()
+        calm = self._launcher.idle
+        self._publisher = Publisher(client, world, calm)
+        self._announcer = Announcer(client, calm)
+        self._tender = JobTender(client, world, calm)
+        self._cron_jobs = CronJobKeeper(client, world, install, self.wake)
+        self._sources = Sources(client, world, self._announcer, calm)
+        self._chores = [part.chores for part in (self._publisher, self._announcer, self._tender, self._cron_jobs)]
 
     def wake(self, key: Key) -> None:
         self._changed[key] = None
@@ -56,7 +63,12 @@ class Reconciler:
         self._world.on_change = self.wake
         self._take_stock()
         async with asyncio.TaskGroup() as tasks:
-            for work in (self._secrets.poll(), self._launcher.run(), self._publisher.run()):
+            for work in (
+                self._lookups.run(),
+                self._launcher.run(),
+                self._sources.run(),
+                *map(Chores.run, self._chores),
+            ):
                 tasks.create_task(work)
             prepared_for = None
             while True:
@@ -69,18 +81,18 @@ class Reconciler:
 
     async def settle(self) -> None:
         """Waits until all that was decided has been written."""
-        while self._changed or self._launcher.in_flight or self._publisher.backlog:  # noqa: ASYNC110
+        while self._changed or self._launcher.in_flight or any(self._chores):  # noqa: ASYNC110
             await asyncio.sleep(0.02)
 
     def _take_stock(self) -> None:
         """Every run that may be going is on the books, and the line as it stood, before the first fire is admitted."""
 
         def waiting_since(trigger: Trigger) -> datetime:
-            return trigger.status.waiting.since if trigger.status.waiting else self._running_since
+            return trigger.status.waiting.since if trigger.status.waiting else trigger.created
 
         for trigger in sorted(self._world.triggers, key=waiting_since):
             unfinished = sum(job.ending is None for job in self._world.jobs_of(trigger).values())
-            self._book(trigger, trigger.status, unfinished)
+            self._gatherer.book(trigger, unfinished, trigger.status.waiting)
             self.wake(trigger.key)
 
     def _work_a_slice(self) -> None:
@@ -103,13 +115,13 @@ class Reconciler:
         self._changed.pop(key, None)
         if key in self._launcher.in_flight:
             return  # It is woken when the launch has ended.
-        self._secrets.release(key)
         trigger, now = self._world.triggers.get(key), clock()
         if trigger is None or trigger.deleting:
-            self._forget(key)
+            self._timers.set(key, None)
+            self._gatherer.forget(key)
             return
         try:
-            facts = self._gather(trigger)
+            facts = self._gatherer.facts(trigger, self._publisher.status_of(trigger), self._cron_jobs.refusals.get(key))
             self._carry_out(trigger, facts, decide(trigger, facts, now), now)
         except Unknown:
             return
@@ -117,59 +129,18 @@ class Reconciler:
             log.exception("Cannot reconcile %s/%s; the other triggers go on", *key)
             self._timers.set(key, now + PAUSE_AFTER_A_BUG)
 
-    def _gather(self, trigger: Trigger) -> Facts:
-        project, status = self._world.project_of(trigger), self._publisher.status_of(trigger)
-        missing = None
-        if project and not isinstance(project.spec, list):
-            just_applied = status.observed_generation != trigger.generation
-            secret = project.spec.credentials.secret_name
-            missing = self._secrets.missing(trigger.key, secret, names.MODEL_KEY, just_applied=just_applied)
-        return Facts(
-            status=status,
-            project=project,
-            running_since=self._running_since,
-            missing=missing,
-            jobs=self._world.jobs_of(trigger),
-            pods=self._world.pods_of(trigger),
-            load=self._ledger.load(_account(trigger, project), trigger.key),
-            refusal=self._refusals.get(trigger.key),
-        )
-
     def _carry_out(self, trigger: Trigger, facts: Facts, plan: Plan, now: datetime) -> None:
-        runs = len(plan.status.active or [])
+        owner, coming = trigger.owner, bool(plan.start or plan.expects_cron_job)
         if plan.start:
             self._launcher.add(Launch(trigger, facts.project, *plan.start))
-            self._book(trigger, None, runs + 1)
-        else:
-            self._book(trigger, plan.status, runs)
+        self._gatherer.book(trigger, len(plan.status.active or []) + coming, None if coming else plan.status.waiting)
         self._timers.set(trigger.key, plan.wake_at)
         self._publisher.set_status(trigger, plan.status)
+        self._tender.tend(owner, facts, plan)
+        self._cron_jobs.wish(owner, plan.cron_job)
         for notice in plan.notices:
-            self._publisher.announce(trigger.owner, notice, now)
-        for job in plan.prune:
-            self._publisher.prune(trigger.owner.namespace, job)
-
-    def _book(self, trigger: Trigger, status: TriggerStatus | None, runs: int) -> None:
-        waits = bool(status and status.waiting and status.waiting.reason == PROJECT_FULL)
-        for key in self._ledger.enter(
-            _account(trigger, self._world.project_of(trigger)), trigger.key, runs, waits=waits
-        ):
-            self.wake(key)
-
-    def _forget(self, key: Key) -> None:
-        self._timers.set(key, None)
-        self._refusals.pop(key, None)
-        for waiter in self._ledger.close(key):
-            self.wake(waiter)
+            self._announcer.announce(owner.reference() | {"namespace": owner.namespace}, notice, now)
 
     def _launched(self, key: Key, error: ApiError | None) -> None:
-        before = self._refusals.pop(key, None)
-        if error:
-            attempts = before.attempts + 1 if before else 1
-            retry_at = clock() + timedelta(seconds=error.pause(attempts))
-            self._refusals[key] = Refusal(f"The Job could not be created: {error}.", retry_at, attempts)
+        self._gatherer.note_launch(key, error, clock())
         self.wake(key)
-
-
-def _account(trigger: Trigger, project: Project | None) -> Key:
-    return trigger.owner.namespace, project.name if project else ""

@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from belfry.cluster.client import JOBS, PODS, PROJECTS, TRIGGERS, Client
+from belfry.cluster.client import CONFIG_MAPS, CRON_JOBS, JOBS, PODS, PROJECTS, TRIGGERS, Client
 from belfry.cluster.mirrors import Mirror
+from belfry.core.config_maps import ConfigMap
+from belfry.core.cron_jobs import CronJob
+from belfry.core.jobs import Owner, job_stem
 from belfry.core.resources import IMPLICIT_PROJECT, Key, Project, Trigger
 from belfry.core.runs import Job, Pod
 
@@ -20,7 +23,18 @@ class World:
         self.projects = Mirror(client, PROJECTS, Project.read)
         self.jobs = Mirror(client, JOBS, Job.read)
         self.pods = Mirror(client, PODS, Pod.read)
-        self.mirrors: list[Mirror[Any]] = [self.triggers, self.projects, self.jobs, self.pods]
+        self.cron_jobs = Mirror(client, CRON_JOBS, CronJob.read)
+        self.config_maps = Mirror(client, CONFIG_MAPS, ConfigMap.read)
+        self.mirrors: list[Mirror[Any]] = [
+            self.triggers,
+            self.projects,
+            self.jobs,
+            self.pods,
+            self.cron_jobs,
+            self.config_maps,
+        ]
+        self.requests: dict[Key, list[str]] = {}
+        """Values of run-requested that a newer one has replaced before a decision could see them."""
         self.on_change: Callable[[Key], None] = lambda key: None
 
         self._keys: dict[OwnerKey, Key] = {}
@@ -31,6 +45,8 @@ class World:
         self.projects.listeners.append(self._project_changed)
         self.jobs.listeners.append(self._job_changed)
         self.pods.listeners.append(self._pod_changed)
+        self.cron_jobs.listeners.append(self._cron_job_changed)
+        self.config_maps.listeners.append(self._config_map_changed)
 
     async def refresh(self) -> None:
         scopes = self.namespaces or (None,)
@@ -48,20 +64,32 @@ class World:
     def pods_of(self, trigger: Trigger) -> dict[str, Pod]:
         return self._pods.get((trigger.owner.namespace, trigger.owner.uid), {})
 
-    def touch_namespace(self, namespace: str) -> None:
-        for trigger in self.triggers.within(namespace):
-            self.on_change(trigger.key)
+    def cron_job_of(self, owner: Owner) -> CronJob | None:
+        return self.cron_jobs.get((owner.namespace, job_stem(owner))) if self.cron_jobs.size(owner.namespace) else None
 
     def _trigger_changed(self, key: Key, before: Trigger | None, after: Trigger | None) -> None:
         if before:
             del self._keys[key[0], before.owner.uid]
         if after:
             self._keys[key[0], after.owner.uid] = key
+        replaced = before and before.controls.run_requested
+        if replaced and before and after and before.owner == after.owner and replaced != after.controls.run_requested:
+            self.requests.setdefault(key, []).append(replaced)
         self.on_change(key)
 
     def _project_changed(self, key: Key, before: Project | None, after: Project | None) -> None:
         self._project_counts[key[0]] += bool(after) - bool(before)
-        self.touch_namespace(key[0])
+        for trigger in self.triggers.within(key[0]):
+            self.on_change(trigger.key)
+
+    def _config_map_changed(self, key: Key, before: ConfigMap | None, after: ConfigMap | None) -> None:
+        for trigger in self.triggers.within(key[0]):
+            if not isinstance(trigger.spec, list) and trigger.spec.run.prompts_from == key[1]:
+                self.on_change(trigger.key)
+
+    def _cron_job_changed(self, key: Key, before: CronJob | None, after: CronJob | None) -> None:
+        if cron_job := after or before:
+            self._touch((key[0], cron_job.trigger_uid))
 
     def _job_changed(self, key: Key, before: Job | None, after: Job | None) -> None:
         if before:

@@ -5,15 +5,25 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from belfry.core.checks import Checked
+from belfry.core.jobs import instant
+from belfry.model import names
 
 PROJECT_FULL = "ProjectFull"
+GROUP_BUSY = "GroupBusy"
 
 
 @dataclass(frozen=True, slots=True)
 class Fire:
     job: str
     due: datetime
-    annotations: dict[str, str]
+    slot: datetime | None = None
+    request: str | None = None
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        slot = self.slot and instant(self.slot)
+        noted = {names.DUE_AT: instant(self.due), names.SCHEDULED_AT: slot, names.RUN_REQUESTED: self.request}
+        return {name: value for name, value in noted.items() if value}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +37,11 @@ class Refusal:
 
 @dataclass(frozen=True, slots=True)
 class Load:
-    """What the other triggers of the project are doing, counting Jobs that are still being created."""
+    """What the other triggers of a project or a group are doing, counting Jobs that are still being created."""
 
     running: int = 0
     others_wait_longer: bool = False
+    one_running: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +49,10 @@ class Situation:
     checked: Checked
     active: list[str]
     load: Load
+    group_load: Load
     refusal: Refusal | None
     now: datetime
+    newer_is_due: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,12 +73,33 @@ class Skipped:
     message: str
 
 
+@dataclass(frozen=True, slots=True)
+class Replace(Wait):
+    """Stop the trigger's runs, and wait until their pods have ended."""
+
+
 Verdict = Start | Wait | Skipped
 
 
 def previous_run_active(situation: Situation) -> Verdict | None:
-    if situation.active and situation.checked.spec.concurrency.policy == "skip":
-        return Skipped("PreviousRunActive", f"The run {situation.active[0]} was still going.")
+    policy = situation.checked.policy
+    if policy == "replace" and situation.newer_is_due:
+        return Skipped("Replaced", "A newer fire took its place.")
+    if not situation.active or policy == "allow":
+        return None
+    previous = situation.active[0]
+    if policy == "skip":
+        return Skipped("PreviousRunActive", f"The run {previous} was still going.")
+    if policy == "replace":
+        return Replace("Replacing", f"The run {previous} is being stopped.")
+    return Wait("PreviousRunActive", f"The run {previous} has to end first.")
+
+
+def group_busy(situation: Situation) -> Verdict | None:
+    load = situation.group_load
+    if load.running or load.others_wait_longer:
+        holder = f"the trigger {load.one_running}" if load.one_running else "a trigger that has waited longer"
+        return Wait(GROUP_BUSY, f'The group "{situation.checked.spec.concurrency.group}" is held by {holder}.')
     return None
 
 
@@ -83,7 +117,7 @@ def job_refused(situation: Situation) -> Verdict | None:
     return None
 
 
-CHECKS: tuple[Callable[[Situation], Verdict | None], ...] = (previous_run_active, project_full, job_refused)
+CHECKS: tuple[Callable[[Situation], Verdict | None], ...] = (previous_run_active, group_busy, project_full, job_refused)
 
 
 def admit(situation: Situation) -> Verdict:

@@ -1,24 +1,37 @@
 """From a written spec to one that can be armed, or to all that is wrong with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import partial
 
-from pydantic_core import to_json
+from pydantic.alias_generators import to_camel
 
 from belfry.core.cron import parse_cron
+from belfry.core.cron_job_limits import cron_job_problems
 from belfry.core.durations import format_duration, parse_duration
 from belfry.core.grants import Grant, effective_grant, tool_problems
+from belfry.core.instants import parse_instant
+from belfry.core.jobs import Install, Owner, digest, job_template
 from belfry.core.problems import NotReady, Problem, Stalled, listed, noting
+from belfry.core.prompts import check_prompt, check_prompt_file, prompt_file
 from belfry.core.resources import Project
-from belfry.core.schedules import CronSchedule, IntervalSchedule, Schedule
+from belfry.core.schedules import CronSchedule, IntervalSchedule, OneOff, Schedule
 from belfry.core.zones import zone_named
+from belfry.model.base import Json
 from belfry.model.project import ProjectSpec
 from belfry.model.run import Turn
-from belfry.model.trigger import TriggerSpec, When
+from belfry.model.trigger import Policy, TriggerSpec, When
 
-# The prompt travels in an annotation, and those of one object hold 256 KiB together.
-MAX_PROMPT_BYTES = 128 * 1024
 MAX_TIMEOUT = timedelta(days=7)
+# With catchUp: none, a slot that is later than this was missed, though the operator never stopped.
+ON_TIME = timedelta(minutes=1)
+FIELDS_OF_TYPE = {
+    "schedule": ("cron", "interval", "run_at", "time_zone", "jitter", "catch_up", "backend"),
+    "event": ("event", "on", "true"),
+    "webhook": ("path",),
+    "channel": ("inbox",),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,19 +40,48 @@ class Checked:
 
     spec: TriggerSpec
     project: ProjectSpec
-    schedule: Schedule
+    schedule: Schedule | None
     catch_up_window: timedelta
     grant: Grant
+
+    @property
+    def label(self) -> str:
+        when = self.spec.trigger
+        return self.schedule.label if self.schedule else f"{when.type} {when.event_name or when.path or when.inbox}"
+
+    @property
+    def fingerprint(self) -> str:
+        return self.schedule.fingerprint if self.schedule else digest(self.label, 12)
 
     @property
     def notes(self) -> tuple[str, ...]:
         warnings = self.schedule.cron.warnings if isinstance(self.schedule, CronSchedule) else ()
         return *self.grant.notes, *(f"spec.trigger.cron: {warning}." for warning in warnings)
 
+    @property
+    def policy(self) -> Policy:
+        spec = self.spec
+        policy = spec.concurrency.policy or ("skip" if self.schedule else "queue")
+        one_at_a_time = spec.concurrency.group or spec.trigger.once or spec.run.session == "resume"
+        return "queue" if policy == "allow" and one_at_a_time else policy
+
+    @property
+    def latest_unwatched_start(self) -> timedelta:
+        """How late a slot may start that no one was holding back."""
+        return self.catch_up_window if self.spec.trigger.catch_up == "latest" else min(ON_TIME, self.catch_up_window)
+
+    def delay(self, namespace: str, name: str) -> timedelta:
+        """The jitter's offset. It does not depend on the UID, so it survives a Trigger that is created anew."""
+        if self.spec.trigger.jitter is None:
+            return timedelta()
+        seconds = int(parse_duration(self.spec.trigger.jitter).total_seconds())
+        return timedelta(seconds=int(digest(f"{namespace}/{name}", 12), 16) % seconds)
+
     def turn(self) -> Turn:
         run = self.spec.run
         return Turn(
-            prompt=run.prompt,
+            prompt=run.prompt or "",
+            prompt_file=prompt_file(run),
             tools=list(self.grant.tools),
             model=run.model.strip() or self.project.keeper.model.strip(),
             permission_mode=self.grant.permission_mode,
@@ -47,8 +89,11 @@ class Checked:
             timeout_seconds=int(parse_duration(run.timeout).total_seconds()),
         )
 
+    def job_template(self, owner: Owner, install: Install) -> Json:
+        return job_template(owner, self.project, self.spec.run, self.turn(), install)
 
-def check(spec: TriggerSpec | list[Problem], project: Project | None) -> Checked:
+
+def check(spec: TriggerSpec | list[Problem], project: Project | None, now: datetime) -> Checked:
     """Raises Stalled for the trigger's own faults, and NotReady for those of its Project."""
     if isinstance(spec, list):
         raise Stalled(spec)
@@ -60,36 +105,61 @@ def check(spec: TriggerSpec | list[Problem], project: Project | None) -> Checked
         raise _invalid(project, project.spec)
     if problems := project_problems(project.spec):
         raise _invalid(project, problems)
-    window = parse_duration(spec.trigger.catch_up_window)
-    return Checked(spec, project.spec, _schedule(spec.trigger), window, effective_grant(spec, project.spec))
+    when = spec.trigger
+    schedule = _schedule(when, project.spec)
+    if when.backend == "cronJob" and (problems := cron_job_problems(spec, schedule, now.year)):
+        raise Stalled(problems, "UnfitForCronJob")
+    if (when.cron or when.interval) and not project.spec.limits.allow_cron:
+        cause = "the Project has limits.allowCron: false, which leaves only runAt"
+        raise Stalled([Problem(f"spec.trigger.{'cron' if when.cron else 'interval'}", cause)], "ExceedsProject")
+    window = parse_duration(when.catch_up_window)
+    return Checked(spec, project.spec, schedule, window, effective_grant(spec, project.spec))
 
 
 def spec_problems(spec: TriggerSpec) -> list[Problem]:
+    """What is wrong with a spec, whatever its Project."""
     when, run = spec.trigger, spec.run
-    problems: list[Problem] = []
-    for path, parse, written in (
+    problems = _unparsed(
         ("spec.trigger.cron", parse_cron, when.cron),
         ("spec.trigger.interval", parse_duration, when.interval),
+        ("spec.trigger.runAt", partial(parse_instant, zone=zone_named("UTC")), when.run_at),
         ("spec.trigger.timeZone", zone_named, when.time_zone),
+        ("spec.trigger.jitter", parse_duration, when.jitter),
         ("spec.trigger.catchUpWindow", parse_duration, when.catch_up_window),
         ("spec.run.prompt", check_prompt, run.prompt),
+        ("spec.run.promptFile", partial(check_prompt_file, in_config_map=bool(run.prompts_from)), run.prompt_file),
         ("spec.run.timeout", _check_timeout, run.timeout),
-    ):
-        if written is not None:
-            with noting(problems, path):
-                parse(written)
-    return problems + tool_problems(run.tools, "spec.run.tools")
+    )
+    if run.prompts_from and run.prompt_file is None:
+        problems.append(Problem("spec.run.promptsFrom", "has no effect without promptFile"))
+    return problems + _fields_of_other_types(when) + tool_problems(run.tools, "spec.run.tools")
 
 
 def project_problems(project: ProjectSpec) -> list[Problem]:
-    return tool_problems(project.keeper.tools or [], "spec.keeper.tools")
+    problems = _unparsed(("spec.timeZone", zone_named, project.time_zone))
+    for name, inbox in project.inboxes.items():
+        problems += tool_problems(inbox.tools, f"spec.inboxes.{name}.tools")
+    return problems + tool_problems(project.keeper.tools or [], "spec.keeper.tools")
 
 
-def check_prompt(prompt: str) -> None:
-    if not prompt.strip():
-        raise ValueError("is empty; say what the agent should do")
-    if (size := len(to_json(prompt)) - 2) > MAX_PROMPT_BYTES:
-        raise ValueError(f"takes {size:,} bytes as JSON, and the limit is {MAX_PROMPT_BYTES:,}; shorten it")
+def _unparsed(*fields: tuple[str, Callable[[str], object], str | None]) -> list[Problem]:
+    problems: list[Problem] = []
+    for path, parse, written in fields:
+        if written is not None:
+            with noting(problems, path):
+                parse(written)
+    return problems
+
+
+def _fields_of_other_types(when: When) -> list[Problem]:
+    return [
+        Problem(f"spec.trigger.{to_camel(field)}", f"belongs to type {kind}, and this is of type {when.type}")
+        for kind, fields in FIELDS_OF_TYPE.items()
+        for field in fields
+        if kind != when.type
+        and field in when.model_fields_set
+        and getattr(when, field) != When.model_fields[field].default
+    ]
 
 
 def _check_timeout(written: str) -> None:
@@ -101,7 +171,10 @@ def _invalid(project: Project, problems: list[Problem]) -> NotReady:
     return NotReady("ProjectInvalid", f'Project "{project.name}": {listed(problems)}')
 
 
-def _schedule(when: When) -> Schedule:
+def _schedule(when: When, project: ProjectSpec) -> Schedule | None:
+    zone = zone_named(when.time_zone or project.time_zone)
     if when.cron is not None:
-        return CronSchedule(when.cron.strip(), parse_cron(when.cron), zone_named(when.time_zone or "UTC"))
-    return IntervalSchedule(parse_duration(when.interval or ""))
+        return CronSchedule(when.cron.strip(), parse_cron(when.cron), zone)
+    if when.interval is not None:
+        return IntervalSchedule(parse_duration(when.interval))
+    return None if when.run_at is None else OneOff(parse_instant(when.run_at, zone))

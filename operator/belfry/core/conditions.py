@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from belfry.core.problems import NotReady, Stalled
-from belfry.model.status import Condition
+from belfry.model.status import Condition, TriggerStatus
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,14 +20,14 @@ Hold = NotReady | AtRest
 
 
 def conditions(
-    before: list[Condition], hold: Hold | None, notes: tuple[str, ...], generation: int, now: datetime
+    status: TriggerStatus, hold: Hold | None, notes: list[str], generation: int, now: datetime
 ) -> list[Condition]:
     def condition(kind: str, holds: bool, reason: str, message: str) -> Condition:
-        status: Literal["True", "False"] = "True" if holds else "False"
-        since = next((old.last_transition_time for old in before if (old.type, old.status) == (kind, status)), now)
+        truth: Literal["True", "False"] = "True" if holds else "False"
+        since = next((c.last_transition_time for c in status.conditions if (c.type, c.status) == (kind, truth)), now)
         return Condition(
             type=kind,
-            status=status,
+            status=truth,
             reason=reason,
             message=message,
             last_transition_time=since,
@@ -40,4 +40,6 @@ def conditions(
     ready = condition("Ready", True, "Valid", " ".join(("The spec is valid.", *notes)))
     if hold:
         return [ready, condition("Armed", False, hold.reason, hold.message)]
+    if status.cursor and status.cursor.snoozed_until:
+        return [ready, condition("Armed", True, "Snoozed", "The next fire has been moved to status.nextFireTime.")]
     return [ready, condition("Armed", True, "Scheduled", "The trigger fires at status.nextFireTime.")]

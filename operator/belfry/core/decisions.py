@@ -2,84 +2,114 @@
 
 from datetime import datetime
 
-from belfry.core.admission import Fire, Situation, Skipped, Start, Wait, admit
 from belfry.core.checks import Checked, check
 from belfry.core.conditions import AtRest, Hold, conditions
+from belfry.core.cron_jobs import CronJobWish
+from belfry.core.firing import Firing
 from belfry.core.following import follow_runs, prunable
-from belfry.core.jobs import instant, slot_job_name
 from belfry.core.plans import Facts, Notice, Plan
-from belfry.core.problems import NotReady
+from belfry.core.problems import NotReady, Problem, Stalled
+from belfry.core.requests import close_request, take_requests
 from belfry.core.resources import Trigger
-from belfry.core.slots import arm, due_slot, forgo
+from belfry.core.slots import arm, forgo
 from belfry.model import names
-from belfry.model.status import Waiting
+from belfry.model.status import LastRun
 
 DISABLED = AtRest("Disabled", "Set spec.enabled to true to arm this trigger.")
+PAUSED = AtRest("Paused", f"Remove the annotation {names.PAUSED} to resume.")
+HAS_SUCCEEDED = AtRest("Finished", "It has had its one successful run. Change the schedule to arm it again.")
+NO_SLOT_LEFT = AtRest("Finished", "The time in spec.trigger.runAt has passed. Set a later one to arm it again.")
 
 
 def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
-    plan = Plan(facts.status, prune=prunable(trigger.status, facts))
-    follow_runs(plan, facts, now)
+    plan = Plan(facts.status, prune=prunable(trigger, facts))
+    take_requests(plan, trigger, facts, now)
+    ended = follow_runs(plan, facts, now)
     plan.update(waiting=None)
+    succeeded = any(_counts_for_once(run, facts) for run in ended)
     hold: Hold | None
-    notes: tuple[str, ...] = ()
     try:
-        checked = check(trigger.spec, facts.project)
+        checked = _check(trigger, facts, now)
     except NotReady as problem:
-        hold = problem
+        hold, notes = problem, []
         plan.update(tools=None, schedule=None)
-    else:
-        hold, notes = _hold(checked, facts), checked.notes
-        plan.update(tools=list(checked.grant.tools), schedule=checked.schedule.label)
-        if hold is None:
-            _fire_what_is_due(plan, trigger, checked, facts, now)
-        elif facts.missing:
-            notes = (*notes, f"It cannot fire yet: {facts.missing}.")
-    if hold:
+        if succeeded and facts.status.cursor:
+            plan.update(finished=facts.status.cursor.schedule)
         _disarm(plan, hold, now)
-    shown = conditions(facts.status.conditions, hold, notes, trigger.generation, now.replace(microsecond=0))
+        _refuse_requests(plan, problem)
+    else:
+        plan.update(tools=list(checked.grant.tools), schedule=checked.label)
+        finished = checked.spec.trigger.once and (succeeded or facts.status.finished == checked.fingerprint)
+        plan.update(finished=checked.fingerprint if finished else None)
+        hold, notes = _arm_and_fire(plan, trigger, checked, facts, now), list(checked.notes)
+        if facts.missing and isinstance(hold, AtRest):
+            notes.append(f"It could not run now: {facts.missing}.")
+    shown = conditions(plan.status, hold, notes, trigger.generation, now.replace(microsecond=0))
     if isinstance(hold, NotReady) and shown != facts.status.conditions:
         plan.notices.append(Notice(hold.reason, str(hold), warning=True))
     plan.update(observed_generation=trigger.generation, armed=hold is None, conditions=shown)
     return plan
 
 
-def _hold(checked: Checked, facts: Facts) -> Hold | None:
-    return facts.missing if checked.spec.enabled else DISABLED
+def _check(trigger: Trigger, facts: Facts, now: datetime) -> Checked:
+    if trigger.source and trigger.source.fault:
+        raise Stalled([Problem(f'ConfigMap "{trigger.source.name}"', trigger.source.fault)], "InvalidEntry")
+    if trigger.controls.problems:
+        raise Stalled(list(trigger.controls.problems), "InvalidAnnotation")
+    return check(trigger.spec, facts.project, now)
+
+
+def _counts_for_once(run: LastRun, facts: Facts) -> bool:
+    """A trial on request of a trigger that is not armed does not use up its one run."""
+    job = facts.jobs.get(run.job)
+    return run.outcome == "Succeeded" and (facts.status.armed or bool(job and job.slot))
+
+
+def _arm_and_fire(plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, now: datetime) -> Hold | None:
+    hold, slots = _hold(plan, trigger, checked, facts), None
+    if hold:
+        _disarm(plan, hold, now)
+    elif checked.schedule:
+        slots = arm(plan, trigger, checked, checked.schedule, facts, now)
+    firing = Firing(plan, trigger, checked, facts, now)
+    if facts.missing:
+        _refuse_requests(plan, facts.missing)
+    else:
+        firing.fire_what_is_due(slots)
+    if checked.spec.trigger.backend == "cronJob":
+        passed = plan.status.cursor.passed if plan.status.cursor else None
+        knows = any(job.by_cron_job and job.slot == passed for job in facts.jobs.values())
+        plan.cron_job = CronJobWish(checked, not (slots and firing.cron_job_may_fire(slots)), None if knows else passed)
+    return NO_SLOT_LEFT if slots and plan.status.next_fire_time is None else hold
+
+
+def _hold(plan: Plan, trigger: Trigger, checked: Checked, facts: Facts) -> Hold | None:
+    if not checked.spec.enabled:
+        return DISABLED
+    if plan.status.finished:
+        return HAS_SUCCEEDED
+    if trigger.controls.paused:
+        return PAUSED
+    if checked.schedule is None:
+        kind = checked.spec.trigger.type
+        return NotReady("NotSupported", f"spec.trigger.type: {kind} triggers cannot fire yet, except on request")
+    if facts.cron_job_refusal and checked.spec.trigger.backend == "cronJob":
+        return NotReady("CronJobRefused", f"the CronJob cannot be written: {facts.cron_job_refusal}")
+    return facts.missing
 
 
 def _disarm(plan: Plan, hold: Hold, now: datetime) -> None:
-    if isinstance(hold, AtRest):
-        forgo(plan, hold.reason, f"The trigger was {hold.reason.lower()} first.", now)
-        plan.update(cursor=None)
-    else:
+    if isinstance(hold, NotReady):
         # The cursor stays, so that a Secret that is away for a moment does not restart a week's interval.
         forgo(plan, hold.reason, f"{hold}.", now)
+    else:
+        forgo(plan, hold.reason, f"The trigger was {hold.reason.lower()} first.", now)
+        # Slots are not owed for the time at rest. One that a snooze has fired ahead of its time stays passed.
+        if plan.status.cursor and plan.status.cursor.passed <= now:
+            plan.update(cursor=None)
 
 
-def _fire_what_is_due(plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, now: datetime) -> None:
-    slots = arm(plan, trigger, checked.schedule, facts, now)
-    if slot := due_slot(slots, checked, facts, now):
-        active = [run.job for run in plan.status.active or []]
-        match admit(Situation(checked, active, facts.load, facts.refusal, now)):
-            case Start():
-                # The cursor moves once the Job is seen. After a crash before that, the slot is still due.
-                fire = Fire(slot_job_name(trigger.owner, slot), slot, {names.SCHEDULED_AT: instant(slot)})
-                plan.start = fire, checked
-                plan.update(waiting=facts.status.waiting)
-                return
-            case Wait() as wait:
-                _wait(plan, wait, facts.status.waiting, slot)
-                plan.wake_by(min(checked.schedule.next_slot(slot), slot + checked.catch_up_window))
-                return
-            case Skipped(reason, message):
-                slots.skip_through(slot, reason, message)
-    plan.wake_by(slots.upcoming)
-
-
-def _wait(plan: Plan, wait: Wait, before: Waiting | None, due: datetime) -> None:
-    plan.update(waiting=Waiting(since=before.since if before else due, reason=wait.reason, message=wait.message))
-    if before is None or before.reason != wait.reason:
-        plan.notices.append(Notice("Waiting", f"{wait.reason}: {wait.message}"))
-    if wait.until:
-        plan.wake_by(wait.until)
+def _refuse_requests(plan: Plan, problem: NotReady) -> None:
+    for request in plan.status.queued_requests or []:
+        plan.skip(request.time, request.time, problem.reason, f"{problem}.")
+        close_request(plan, request.value)

@@ -4,6 +4,8 @@ from datetime import datetime
 
 from belfry.core.jobs import instant
 from belfry.core.plans import Facts, Notice, Plan
+from belfry.core.requests import close_request
+from belfry.core.resources import Trigger
 from belfry.core.runs import REPORT_GRACE, Ending, Job, run_ending
 from belfry.model.status import ActiveRun, LastRun, TriggerStatus
 
@@ -11,19 +13,23 @@ FINISHED_JOBS_KEPT = 3
 
 
 def is_new(job: Job, status: TriggerStatus) -> bool:
-    return job.slot is not None and (status.last_fire_time is None or job.slot > status.last_fire_time)
+    if job.request:
+        return any(request.value == job.request for request in status.queued_requests or [])
+    return job.slot is not None and (status.last_schedule_time is None or job.slot > status.last_schedule_time)
 
 
-def follow_runs(plan: Plan, facts: Facts, now: datetime) -> None:
-    """A fire counts from the moment its Job is seen, so that recovery after a crash is the everyday path."""
+def follow_runs(plan: Plan, facts: Facts, now: datetime) -> list[LastRun]:
+    """A fire counts from the moment its Job is seen, so that recovery after a crash is the everyday path.
+
+    Returns the runs that have just ended.
+    """
     status = plan.status
     runs = {run.job: run for run in status.active or []}
     for job in sorted(facts.jobs.values(), key=_age):
         if job.name in runs:
             continue
-        if job.slot and is_new(job, status):
-            plan.update(last_fire_time=job.slot)
-            plan.notices.append(Notice("Fired", f"Started the Job {job.name}, due at {instant(job.slot)}."))
+        if is_new(job, status):
+            _note_fire(plan, job)
         elif _is_over(job, facts, now):
             continue
         runs[job.name] = ActiveRun(job=job.name, start_time=job.created)
@@ -35,20 +41,33 @@ def follow_runs(plan: Plan, facts: Facts, now: datetime) -> None:
             endings.append((ending, runs.pop(name)))
         elif known and known.ending:
             plan.wake_by(known.ending.time + REPORT_GRACE)
-    for ending, run in sorted(endings, key=lambda ended: ended[0].time):
-        _record(plan, run, ending)
     plan.update(active=list(runs.values()) or None)
+    return [_record(plan, run, ending) for ending, run in sorted(endings, key=lambda ended: ended[0].time)]
 
 
-def prunable(stored: TriggerStatus, facts: Facts) -> list[str]:
+def prunable(trigger: Trigger, facts: Facts) -> list[str]:
     """A Job's name is the lock on its fire, so it stays until the status in the API server has passed it."""
+    stored = trigger.status
     unrecorded = {run.job for status in (stored, facts.status) for run in status.active or []}
-    done = [job for job in facts.jobs.values() if job.ending and job.name not in unrecorded and not is_new(job, stored)]
+    unhandled = {trigger.controls.run_requested} - {None, *(stored.handled_requests or [])}
+    done = [
+        job
+        for job in facts.jobs.values()
+        if job.ending and job.name not in unrecorded and job.request not in unhandled and not is_new(job, stored)
+    ]
     return [job.name for job in sorted(done, key=_age)[:-FINISHED_JOBS_KEPT]]
 
 
 def _age(job: Job) -> datetime:
-    return job.slot or job.created
+    return job.due or job.created
+
+
+def _note_fire(plan: Plan, job: Job) -> None:
+    plan.update(last_fire_time=_age(job), last_schedule_time=job.slot or plan.status.last_schedule_time)
+    if job.request:
+        close_request(plan, job.request)
+    cause = "on request" if job.request else f"due at {instant(_age(job))}"
+    plan.notices.append(Notice("Fired", f"Started the Job {job.name}, {cause}."))
 
 
 def _is_over(job: Job, facts: Facts, now: datetime) -> bool:
@@ -57,11 +76,13 @@ def _is_over(job: Job, facts: Facts, now: datetime) -> bool:
     return recorded or bool(job.ending or run_ending(job, facts.pods.get(job.name), now))
 
 
-def _record(plan: Plan, run: ActiveRun, ending: Ending) -> None:
+def _record(plan: Plan, run: ActiveRun, ending: Ending) -> LastRun:
     report, finish_time = ending.report, ending.time.replace(microsecond=0)
-    plan.update(last_run=LastRun(**dict(report), job=run.job, start_time=run.start_time, finish_time=finish_time))
+    last_run = LastRun(**dict(report), job=run.job, start_time=run.start_time, finish_time=finish_time)
+    plan.update(last_run=last_run)
     if report.outcome == "Succeeded":
         plan.notices.append(Notice("RunSucceeded", f"The run {run.job} succeeded."))
     else:
         cause = f"The run {run.job} ended with {report.reason}: {report.summary}"
         plan.notices.append(Notice(f"Run{report.outcome}", cause, warning=True))
+    return last_run

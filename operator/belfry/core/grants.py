@@ -27,7 +27,7 @@ def effective_grant(spec: TriggerSpec, project: ProjectSpec) -> Grant:
     """Takes tool names that have been checked. Raises Stalled if the trigger asks for more than the Project allows."""
     ceiling = BUILT_IN if project.keeper.tools is None else tuple(map(canonical_tool, project.keeper.tools))
     # What was written decides whether the keeper's tools apply: a list of names without effect grants nothing.
-    asked = tuple(map(canonical_tool, spec.run.tools)) or ceiling
+    asked = tuple(map(canonical_tool, spec.run.tools)) or (ceiling if spec.trigger.type == "schedule" else ())
     problems = [
         Problem(
             f"spec.run.tools[{index}]", f'"{name}" is not among the Project\'s keeper.tools; drop it or add it there'

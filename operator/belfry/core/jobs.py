@@ -8,6 +8,7 @@ from belfry.model import names
 from belfry.model.base import Json
 from belfry.model.project import ProjectSpec
 from belfry.model.run import Turn
+from belfry.model.trigger import Run
 
 # The runner enforces the timeout. The Job's deadline also has to cover scheduling and pulling the image.
 DEADLINE_MARGIN_SECONDS = 600
@@ -47,8 +48,14 @@ def job_stem(owner: Owner) -> str:
 
 
 def slot_job_name(owner: Owner, slot: datetime) -> str:
+    """The name that a CronJob called `job_stem` gives this slot's Job, so that both backends take the same lock."""
     minutes, seconds = divmod(int(slot.timestamp()), 60)
     return f"{job_stem(owner)}-{minutes}" + (f"-{seconds:02}" if seconds else "")
+
+
+def keyed_job_name(owner: Owner, key: str) -> str:
+    """For a fire that is not a slot."""
+    return f"{job_stem(owner)}-r{digest(key, 12)}"
 
 
 def trigger_label(name: str) -> str:
@@ -56,8 +63,12 @@ def trigger_label(name: str) -> str:
     return name if len(name) <= 63 else f"{name[:54]}-{digest(name, 8)}"
 
 
-def job_template(owner: Owner, project: ProjectSpec, turn: Turn, install: Install) -> Json:
-    labels = {names.TRIGGER_LABEL: trigger_label(owner.name), names.TRIGGER_UID_LABEL: owner.uid}
+def owned_labels(owner: Owner) -> dict[str, str]:
+    return {names.TRIGGER_LABEL: trigger_label(owner.name), names.TRIGGER_UID_LABEL: owner.uid}
+
+
+def job_template(owner: Owner, project: ProjectSpec, run: Run, turn: Turn, install: Install) -> Json:
+    labels = owned_labels(owner)
     return {
         "metadata": {"labels": labels, "annotations": {}},
         "spec": {
@@ -67,7 +78,7 @@ def job_template(owner: Owner, project: ProjectSpec, turn: Turn, install: Instal
             "activeDeadlineSeconds": turn.timeout_seconds + DEADLINE_MARGIN_SECONDS,
             "template": {
                 "metadata": {"labels": labels, "annotations": {names.TURN: turn.model_dump_json(exclude_none=True)}},
-                "spec": _pod(project, install),
+                "spec": _pod(project, run, install),
             },
         },
     }
@@ -83,10 +94,10 @@ def job_manifest(template: Json, owner: Owner, name: str, annotations: dict[str,
     return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": template["spec"]}
 
 
-def _pod(project: ProjectSpec, install: Install) -> Json:
+def _pod(project: ProjectSpec, run: Run, install: Install) -> Json:
     turn_dir, _, turn_file = names.TURN_FILE.rpartition("/")
     secret = project.credentials.secret_name
-    agent = {
+    agent: Json = {
         "name": names.AGENT_CONTAINER,
         "image": install.agent_image,
         "imagePullPolicy": install.pull_policy,
@@ -115,6 +126,12 @@ def _pod(project: ProjectSpec, install: Install) -> Json:
         },
     }
     turn = {"path": turn_file, "fieldRef": {"fieldPath": f"metadata.annotations['{names.TURN}']"}}
+    prompts: list[Json] = []
+    if run.prompts_from:
+        # Optional, so that a missing file is a run that fails with that cause and not a pod that never starts.
+        items = [{"key": run.prompt_file, "path": run.prompt_file}]
+        prompts = [{"name": "prompts", "configMap": {"name": run.prompts_from, "items": items, "optional": True}}]
+        agent["volumeMounts"].append({"name": "prompts", "mountPath": names.PROMPTS_DIR, "readOnly": True})
     return {
         "restartPolicy": "Never",
         "automountServiceAccountToken": False,
@@ -132,5 +149,6 @@ def _pod(project: ProjectSpec, install: Install) -> Json:
             {"name": "turn", "downwardAPI": {"items": [turn]}},
             {"name": "workspace", "emptyDir": {}},
             {"name": "scratch", "emptyDir": {}},
+            *prompts,
         ],
     }

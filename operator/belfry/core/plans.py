@@ -7,10 +7,12 @@ from typing import Any
 
 from belfry.core.admission import Fire, Load, Refusal
 from belfry.core.checks import Checked
+from belfry.core.cron_jobs import CronJobWish
 from belfry.core.jobs import instant
 from belfry.core.problems import NotReady
 from belfry.core.resources import Project
 from belfry.core.runs import Job, Pod
+from belfry.model.run import Report
 from belfry.model.status import Skip, TriggerStatus
 
 
@@ -25,7 +27,11 @@ class Facts:
     pods: Mapping[str, Pod] = field(default_factory=dict)
     """By the name of their Job."""
     load: Load = field(default_factory=Load)
+    group_load: Load = field(default_factory=Load)
     refusal: Refusal | None = None
+    cron_job_refusal: str | None = None
+    requests: tuple[str, ...] = ()
+    """Values that belfry.dev/run-requested has had since the last decision."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +49,10 @@ class Plan:
 
     status: TriggerStatus
     start: tuple[Fire, Checked] | None = None
+    expects_cron_job: bool = False
+    """The CronJob may start the coming slot, so room is kept for it."""
+    cron_job: CronJobWish | None = None
+    stop: dict[str, Report] = field(default_factory=dict)
     prune: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     wake_at: datetime | None = None

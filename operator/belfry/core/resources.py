@@ -6,8 +6,10 @@ from typing import Self, TypeVar
 
 from pydantic import ValidationError
 
+from belfry.core.controls import Controls
 from belfry.core.jobs import Owner
 from belfry.core.problems import Problem, shape_problems
+from belfry.model import names
 from belfry.model.base import Json, Spec
 from belfry.model.project import ProjectSpec
 from belfry.model.status import TriggerStatus
@@ -25,12 +27,41 @@ def parse_spec(model: type[S], written: object) -> S | list[Problem]:
 
 
 @dataclass(frozen=True, slots=True)
+class Source:
+    """The ConfigMap that owns a Trigger, and what the operator has noted of the entry in it."""
+
+    name: str
+    uid: str
+    slug: str
+    entry: str
+    file: str
+    fault: str | None
+
+    @classmethod
+    def read(cls, metadata: Json) -> Self | None:
+        owners = [o for o in metadata.get("ownerReferences", []) if o["kind"] == "ConfigMap" and o.get("controller")]
+        if not owners:
+            return None
+        noted = metadata.get("annotations", {})
+        return cls(
+            name=owners[0]["name"],
+            uid=owners[0]["uid"],
+            slug=metadata.get("labels", {}).get(names.PROJECT_LABEL, ""),
+            entry=noted.get(names.ORIGINAL_NAME, ""),
+            file=noted.get(names.SOURCE_FILE, ""),
+            fault=noted.get(names.SOURCE_FAULT),
+        )
+
+
+@dataclass(frozen=True, slots=True)
 class Trigger:
     owner: Owner
     generation: int
     created: datetime
     deleting: bool
     spec: TriggerSpec | list[Problem]
+    controls: Controls
+    source: Source | None
     status: TriggerStatus
 
     @classmethod
@@ -42,6 +73,8 @@ class Trigger:
             created=datetime.fromisoformat(metadata["creationTimestamp"]),
             deleting="deletionTimestamp" in metadata,
             spec=parse_spec(TriggerSpec, body.get("spec")),
+            controls=Controls.read(metadata.get("annotations", {})),
+            source=Source.read(metadata),
             status=TriggerStatus.model_validate(body.get("status", {})),
         )
 
@@ -52,7 +85,7 @@ class Trigger:
     @property
     def intent(self) -> object:
         """Differs whenever the user has changed what the trigger should do."""
-        return self.owner.uid, self.generation, self.deleting
+        return self.owner.uid, self.generation, self.deleting, self.controls, self.source and self.source.fault
 
 
 @dataclass(frozen=True, slots=True)

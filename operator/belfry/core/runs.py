@@ -1,11 +1,12 @@
 """What Kubernetes shows of a run, and how to tell from it that the run has ended."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Self
 
 from pydantic import ValidationError
 
+from belfry.core.jobs import digest
 from belfry.model import names
 from belfry.model.base import Json
 from belfry.model.run import Report
@@ -27,17 +28,33 @@ class Job:
     trigger_uid: str
     created: datetime
     slot: datetime | None
+    due: datetime | None
+    request: str | None
+    by_cron_job: bool
+    owned: bool
+    """Whether the Trigger is among its owners. A CronJob's Job is not born so."""
+    stopped: Report | None
+    """Why the operator has told it to stop."""
     ending: Ending | None
 
     @classmethod
     def read(cls, body: Json) -> Self:
         metadata = body["metadata"]
-        slot = metadata.get("annotations", {}).get(names.SCHEDULED_AT)
+        noted = metadata.get("annotations", {})
+        owners = {owner["kind"] for owner in metadata.get("ownerReferences", [])}
+        slot = (
+            datetime.fromisoformat(noted[names.SCHEDULED_AT]) if names.SCHEDULED_AT in noted else _named_slot(metadata)
+        )
         return cls(
             name=metadata["name"],
             trigger_uid=metadata["labels"][names.TRIGGER_UID_LABEL],
             created=datetime.fromisoformat(metadata["creationTimestamp"]),
-            slot=datetime.fromisoformat(slot) if slot else None,
+            slot=slot,
+            due=datetime.fromisoformat(noted[names.DUE_AT]) if names.DUE_AT in noted else slot,
+            request=noted.get(names.RUN_REQUESTED),
+            by_cron_job="CronJob" in owners,
+            owned="Trigger" in owners,
+            stopped=Report.model_validate_json(noted[names.STOPPED]) if names.STOPPED in noted else None,
             ending=_job_ending(body.get("status", {})),
         )
 
@@ -71,9 +88,25 @@ def run_ending(job: Job | None, pod: Pod | None, now: datetime) -> Ending | None
         cost = reported.report.cost_usd if reported else None
         summary = "The Job was deleted before it had a result."
         return Ending(Report(outcome="Lost", reason="JobDeleted", summary=summary, cost_usd=cost), now)
+    if job.stopped and not (reported and reported.report.outcome == "Succeeded"):
+        ended = reported or (None if pod else job.ending)
+        if ended:
+            return Ending(job.stopped.model_copy(update={"cost_usd": ended.report.cost_usd}), ended.time)
     if reported:
         return reported
     return job.ending if job.ending and now >= job.ending.time + REPORT_GRACE else None
+
+
+def _named_slot(metadata: Json) -> datetime | None:
+    """A CronJob names a Job after the minute for which it was scheduled."""
+    stem, _, minutes = metadata["name"].rpartition("-")
+    if (
+        minutes.isdecimal()
+        and len(minutes) == 8
+        and stem.endswith(digest(metadata["labels"][names.TRIGGER_UID_LABEL], 8))
+    ):
+        return datetime.fromtimestamp(int(minutes) * 60, UTC)
+    return None
 
 
 def _job_ending(status: Json) -> Ending | None:

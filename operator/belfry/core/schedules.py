@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from belfry.core.cron import Cron, next_fire
 from belfry.core.durations import format_duration
-from belfry.core.jobs import digest
+from belfry.core.jobs import digest, instant
+
+# The next slot of a schedule that has none left.
+NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 
 
 class Schedule(ABC):
@@ -80,3 +83,22 @@ class IntervalSchedule(Schedule):
     @property
     def meaning(self) -> str:
         return f"every {self.every.total_seconds():.0f}"
+
+
+@dataclass(frozen=True)
+class OneOff(Schedule):
+    at: datetime
+
+    def next_slot(self, passed: datetime) -> datetime:
+        return self.at if passed < self.at else NEVER
+
+    def last_passed(self, passed: datetime, until: datetime) -> datetime:
+        return self.at if passed < self.at <= until else passed
+
+    @property
+    def label(self) -> str:
+        return f"at {instant(self.at)}"
+
+    @property
+    def meaning(self) -> str:
+        return self.label

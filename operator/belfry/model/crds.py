@@ -96,6 +96,10 @@ def _structural(node: Json, definitions: Json) -> Json:
         node["description"] += f" Default: {str(default).lower() if isinstance(default, bool) else default}."
     if node.get("additionalProperties") is False:
         del node["additionalProperties"]
+    elif "additionalProperties" in node:
+        node["additionalProperties"] = _structural(node["additionalProperties"], definitions)
+    if "description" in node:
+        node["description"] = " ".join(node["description"].split())
     if "properties" in node:
         node["properties"] = {name: _structural(field, definitions) for name, field in node["properties"].items()}
     if "items" in node:

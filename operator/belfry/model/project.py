@@ -23,14 +23,29 @@ class Keeper(Spec):
 class Limits(Spec):
     max_concurrent_runs: Annotated[int, Field(ge=1, le=100_000)] = 10
     """Fires wait while this many runs of the project are going."""
+    allow_cron: bool = True
+    """With false, cron and interval schedules are refused, and only runAt is left."""
     allow_bypass_permissions: bool = False
     """Whether triggers may use the permission mode bypassPermissions."""
+
+
+class Inbox(Spec):
+    persistent_volume_claim: ObjectName
+    """The volume that holds the inbox."""
+    dir: ShortText
+    """Where the volume is mounted. A maiden channel file with this dir is a channel on this inbox."""
+    tools: Tools = []
+    """The tools of a channel that comes from a maiden file, which names none."""
 
 
 class ProjectSpec(Spec):
     credentials: Credentials = Credentials()
     """How runs reach the model."""
+    time_zone: ShortText = "UTC"
+    """The IANA time zone of triggers that name none."""
     keeper: Keeper = Keeper()
     """The defaults and the ceiling for the project's triggers."""
     limits: Limits = Limits()
     """What the project's triggers may do together."""
+    inboxes: Annotated[dict[str, Inbox], Field(max_length=64)] = {}
+    """The folders that channels may watch, by name."""

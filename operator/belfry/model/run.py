@@ -8,10 +8,20 @@ from belfry.model.trigger import PermissionMode
 Outcome = Literal["Succeeded", "Failed", "Cancelled", "Lost"]
 
 
+class PromptFile(Record):
+    root: str
+    """A mount point. Whatever the links on the way, the file has to lie in `folder` below it."""
+    folder: str
+    name: str
+    origin: str
+    """How messages name the place."""
+
+
 class Turn(Record):
     """The description of one turn. It reaches the pod as a file, where Kubernetes expands nothing."""
 
     prompt: str
+    prompt_file: PromptFile | None = None
     tools: list[str]
     model: str
     permission_mode: PermissionMode

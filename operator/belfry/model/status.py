@@ -29,6 +29,8 @@ class Cursor(Record):
     """A fingerprint of the schedule. When it changes, counting starts anew."""
     passed: datetime
     """Every slot up to this instant has been started or recorded as skipped."""
+    snoozed_until: datetime | None = None
+    """The instant to which the next fire has been moved."""
 
 
 class LastRun(Report):
@@ -65,6 +67,13 @@ class Waiting(Record):
     """What it waits for."""
 
 
+class RunRequest(Record):
+    value: str
+    """The value that the annotation belfry.dev/run-requested had."""
+    time: datetime
+    """When the operator saw it."""
+
+
 class TriggerStatus(Record):
     observed_generation: int = -1
     """The generation of the spec that this status describes."""
@@ -76,6 +85,14 @@ class TriggerStatus(Record):
     """When the trigger fires next."""
     last_fire_time: datetime | None = None
     """When the latest fire that started a run was due."""
+    last_schedule_time: datetime | None = None
+    """The latest slot that started a run."""
+    finished: str | None = None
+    """With `once`: the fingerprint of the schedule that has had its successful run."""
+    queued_requests: list[RunRequest] | None = None
+    """Requests to run now that have not started yet."""
+    handled_requests: list[str] | None = None
+    """The latest values of belfry.dev/run-requested that have been dealt with."""
     tools: list[str] | None = None
     """The effective grant: exactly the tools that a run has."""
     active: list[ActiveRun] | None = None

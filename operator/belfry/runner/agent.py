@@ -11,6 +11,7 @@ from belfry.model import names
 from belfry.model.run import Report, Turn
 from belfry.runner.credentials import tidy_credentials
 from belfry.runner.processes import adopt_orphans, kill_descendants
+from belfry.runner.prompts import read_prompt
 from belfry.runner.reports import failed, printable, termination_message
 
 log = logging.getLogger("belfry.runner")
@@ -42,6 +43,11 @@ def _run(turn_file: Path) -> Report:
         tidy_credentials(os.environ)
     except ValueError as error:
         return failed("StartFailed", str(error))
+    if turn.prompt_file:
+        try:
+            turn = turn.model_copy(update={"prompt": read_prompt(turn.prompt_file)})
+        except ValueError as error:
+            return failed("PromptFileUnusable", str(error))
     return asyncio.run(_run_until_terminated(turn))
 
 

@@ -1,0 +1,52 @@
+"""What is done to a Job after its creation: it is adopted, stopped or deleted."""
+
+import asyncio
+from functools import partial
+
+from belfry.cluster.client import JOBS, STRATEGIC_PATCH, ApiError, Client
+from belfry.controller.chores import Chores
+from belfry.controller.world import World
+from belfry.core.jobs import Owner, instant
+from belfry.core.plans import Facts, Plan
+from belfry.model import names
+from belfry.model.base import Json
+
+
+class JobTender:
+    def __init__(self, client: Client, world: World, calm: asyncio.Event) -> None:
+        self._client, self._world = client, world
+        self.chores = Chores("change a Job", 4, calm)
+
+    def tend(self, owner: Owner, facts: Facts, plan: Plan) -> None:
+        for job in facts.jobs.values():
+            if job.slot and not job.owned:
+                # A second owner keeps a live run from going down with its CronJob.
+                metadata = {
+                    "ownerReferences": [owner.reference()],
+                    "annotations": {names.SCHEDULED_AT: instant(job.slot)},
+                }
+                self._patch_later("adopt", owner.namespace, job.name, {"metadata": metadata})
+        for name, report in plan.stop.items():
+            # A passed deadline ends the pod gracefully, and leaves the Job as the lock on its fire.
+            noted = {names.STOPPED: report.model_dump_json(exclude_none=True)}
+            patch = {"metadata": {"annotations": noted}, "spec": {"activeDeadlineSeconds": 0}}
+            self._patch_later("stop", owner.namespace, name, patch)
+        for name in plan.prune:
+            self.chores.add(("delete", owner.namespace, name), partial(self._delete, owner.namespace, name))
+
+    def _patch_later(self, what: str, namespace: str, name: str, patch: Json) -> None:
+        self.chores.add((what, namespace, name), partial(self._patch, namespace, name, patch))
+
+    async def _patch(self, namespace: str, name: str, patch: Json) -> None:
+        try:
+            self._world.jobs.note(
+                await self._client.request("PATCH", JOBS.path(namespace, name), patch, STRATEGIC_PATCH)
+            )
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            await self._world.jobs.refresh(namespace, name)
+
+    async def _delete(self, namespace: str, name: str) -> None:
+        if self._world.jobs.get((namespace, name)) and not await self._client.delete(JOBS.path(namespace, name)):
+            await self._world.jobs.refresh(namespace, name)

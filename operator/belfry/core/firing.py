@@ -1,0 +1,94 @@
+"""Takes a trigger's due fires to admission, oldest first, and notes each verdict in the plan."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from belfry.core.admission import Fire, Replace, Situation, Skipped, Start, Wait, admit
+from belfry.core.checks import Checked
+from belfry.core.cron_jobs import ADMITTED_AHEAD, PATIENCE
+from belfry.core.durations import format_duration
+from belfry.core.jobs import slot_job_name
+from belfry.core.plans import Facts, Notice, Plan
+from belfry.core.requests import close_request, requested_fires
+from belfry.core.resources import Trigger
+from belfry.core.schedules import NEVER
+from belfry.core.slots import Slots, due_slot
+from belfry.model.run import Report
+from belfry.model.status import Waiting
+
+REPLACED = Report(outcome="Cancelled", reason="Replaced", summary="A newer fire took this run's place.")
+
+
+class Firing:
+    def __init__(self, plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, now: datetime) -> None:
+        self._plan, self._trigger, self._checked, self._facts, self._now = plan, trigger, checked, facts, now
+        active = [run.job for run in plan.status.active or []]
+        self._situation = Situation(checked, active, facts.load, facts.group_load, facts.refusal, now)
+
+    def fire_what_is_due(self, slots: Slots | None) -> None:
+        """Without `slots` the schedule is not armed, and only requests fire."""
+        fires = requested_fires(self._plan, self._trigger)
+        if slots and (slot := due_slot(slots, self._checked, self._facts, self._now)):
+            fires.append(Fire(slot_job_name(self._trigger.owner, slot), slots.due(slot), slot=slot))
+            self._plan.wake_by(slots.due(slots.after(slot)))
+        fires.sort(key=lambda fire: fire.due)
+        for fire in fires:
+            verdict = self._expired(fire) or admit(replace(self._situation, newer_is_due=fire is not fires[-1]))
+            if isinstance(verdict, Skipped):
+                self._skip(fire, verdict, slots)
+                continue
+            if isinstance(verdict, Wait):
+                self._wait(fire, verdict)
+            else:
+                self._start(fire, slots)
+            break
+        if slots and self._now < slots.due(slots.upcoming) < NEVER:
+            self._plan.wake_by(slots.due(slots.upcoming))
+
+    def cron_job_may_fire(self, slots: Slots) -> bool:
+        """While the operator is up, a CronJob is held to the same admission as a timer."""
+        plan, slot = self._plan, slots.upcoming
+        if slots.snooze:
+            return False
+        if self._now < slot - ADMITTED_AHEAD:
+            plan.wake_by(slot - ADMITTED_AHEAD)
+            return True
+        if self._now < slot and not plan.start:
+            plan.expects_cron_job = isinstance(admit(self._situation), Start)
+        return plan.expects_cron_job
+
+    def _expired(self, fire: Fire) -> Skipped | None:
+        window = self._checked.catch_up_window
+        if self._now >= fire.due + window:
+            return Skipped("Expired", f"It waited for longer than the catchUpWindow of {format_duration(window)}.")
+        return None
+
+    def _skip(self, fire: Fire, verdict: Skipped, slots: Slots | None) -> None:
+        if fire.request:
+            self._plan.skip(fire.due, fire.due, verdict.reason, verdict.message)
+            close_request(self._plan, fire.request)
+        elif slots:
+            slots.skip_through(fire.slot, verdict.reason, verdict.message)
+
+    def _wait(self, fire: Fire, wait: Wait) -> None:
+        plan, before = self._plan, self._facts.status.waiting
+        plan.update(
+            waiting=Waiting(since=before.since if before else fire.due, reason=wait.reason, message=wait.message)
+        )
+        if before is None or before.reason != wait.reason:
+            plan.notices.append(Notice("Waiting", f"{wait.reason}: {wait.message}"))
+        plan.wake_by(min(wait.until or NEVER, fire.due + self._checked.catch_up_window))
+        if isinstance(wait, Replace):
+            going = (self._facts.jobs.get(name) for name in self._situation.active)
+            plan.stop |= {job.name: REPLACED for job in going if job and not job.stopped}
+
+    def _start(self, fire: Fire, slots: Slots | None) -> None:
+        plan, waited = self._plan, self._facts.status.waiting
+        by_cron_job = self._checked.spec.trigger.backend == "cronJob" and slots and fire.slot and not slots.snooze
+        if by_cron_job and not waited and self._now < fire.due + PATIENCE:
+            plan.expects_cron_job = True
+            plan.wake_by(fire.due + PATIENCE)
+            return
+        # The fire stays due until its Job is seen, so a crash before that loses nothing.
+        plan.start = fire, self._checked
+        plan.update(waiting=waited)

@@ -1,0 +1,29 @@
+"""Times as users write them. pydantic would read "2027", or the number that YAML makes of 12:30, as a day in 1970."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from belfry.core.quoting import quoted
+from belfry.core.zones import instants_showing, jump_over
+
+_DATE_AND_TIME = re.compile(r"[2-8]\d{3}-\d\d-\d\d[T ]\d\d:\d\d", re.ASCII)
+
+
+def parse_instant(text: str, zone: ZoneInfo | None = None) -> datetime:
+    """In UTC, rounded up to a whole second. Without an offset the time is local to `zone`, and follows cron's rules."""
+    written = text.strip().upper()
+    if not _DATE_AND_TIME.match(written):
+        raise ValueError(f"{quoted(text)} is not a date with a time; write it like 2027-03-01T09:00:00Z")
+    try:
+        moment = datetime.fromisoformat(written)
+    except ValueError as error:
+        cause = "write it like 2027-03-01T09:00:00Z" if "isoformat" in str(error) else error
+        raise ValueError(f"{quoted(text)} is not a time: {cause}") from None
+    if moment.microsecond:
+        moment = moment.replace(microsecond=0) + timedelta(seconds=1)
+    if moment.tzinfo:
+        return moment.astimezone(UTC)
+    if zone is None:
+        raise ValueError(f"{quoted(text)} has no offset; add Z for UTC, or one such as +01:00")
+    return next(iter(instants_showing(moment, zone)), None) or jump_over(moment, zone)
