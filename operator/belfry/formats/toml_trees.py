@@ -4,6 +4,7 @@ import re
 import tomllib
 
 from belfry.formats.limits import MAX_DEPTH, TOO_DEEP
+from belfry.formats.pasting import pasting_fault
 from belfry.formats.trees import Place, Table, Unparsable
 
 # Closing quotes are optional, so that an unclosed string is passed once and not once for each quote in it.
@@ -29,7 +30,9 @@ def toml_document(file: str, text: str) -> Place:
         position = _POSITION.search(str(error))
         line = int(position[1]) if position and position[1] else text.rstrip().count("\n") + 1
         cause = _POSITION.sub("", str(error))[:200].replace("Cannot overwrite a value", "this key is set twice")
-        raise Unparsable(line, f"is not valid TOML: {cause}") from None
+        if re.search("\r(?!\n)", text):
+            cause = "a line ends in a bare carriage return; save the file with LF or CRLF"
+        raise pasting_fault(text, line) or Unparsable(line, f"is not valid TOML: {cause}") from None
     except ValueError:
         raise Unparsable(None, "has a number with too many digits") from None
     keys = [(match[1], number) for number, line in enumerate(outline, 1) if (match := _KEY.match(line))]

@@ -8,6 +8,7 @@ from yaml.reader import ReaderError
 
 from belfry.core.quoting import quoted
 from belfry.formats.limits import MAX_ALIAS_BYTES, MAX_DEPTH, TOO_DEEP
+from belfry.formats.pasting import pasting_fault
 from belfry.formats.trees import Items, Place, Table, Unparsable
 from belfry.formats.yaml_scalars import Dialect
 
@@ -150,6 +151,8 @@ def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> Unparsable:
         return Unparsable(None, f"is not valid YAML: {problem}")
     line, start = at.line + 1, error.context_mark or at
     character = text[start.index : start.index + 1]
+    if pasted := pasting_fault(text, line):
+        return pasted
     if "nesting depth" in problem:
         return Unparsable(line, TOO_DEEP)
     if "tab character" in problem or text[at.index : at.index + 1] == "\t":
