@@ -44,21 +44,21 @@ def show_next_fires(
         if output not in ("table", "json"):
             raise ValueError(f'unknown --output {quoted(output)}; use "table" or "json"')
         cron, zone = parse_cron(expression), zone_named(time_zone)
-        fires = [next_fire(cron, zone, _parse_after(after, zone))]
-        for _ in range(_parse_count(count) - 1):
+        fires = [next_fire(cron, zone, parse_after(after, zone))]
+        for _ in range(parse_count(count) - 1):
             fires.append(next_fire(cron, zone, fires[-1]))
     for warning in cron.warnings:
         typer.echo(f"Warning: {warning}", err=True)
     typer.echo(json.dumps([_in_utc(fire) for fire in fires]) if output == "json" else _table(fires, zone))
 
 
-def _parse_count(text: str) -> int:
+def parse_count(text: str) -> int:
     if not re.fullmatch("[0-9]{1,9}", text) or not 1 <= int(text) <= MOST_FIRES:
         raise ValueError(f"--count {quoted(text)} is not a whole number from 1 to {MOST_FIRES}")
     return int(text)
 
 
-def _parse_after(text: str, zone: ZoneInfo) -> datetime:
+def parse_after(text: str, zone: ZoneInfo) -> datetime:
     if text == "now":
         return datetime.now(UTC)
     try:
@@ -79,14 +79,14 @@ def _local_instant(wall: datetime, zone: ZoneInfo) -> datetime:
 
 
 def _table(fires: list[datetime], zone: ZoneInfo) -> str:
-    rows = [(zone.key, "UTC")] + [(_in_zone(fire, zone), _in_utc(fire)) for fire in fires]
+    rows = [(zone.key, "UTC")] + [(in_zone(fire, zone), _in_utc(fire)) for fire in fires]
     width = max(len(local) for local, _ in rows)
     return "\n".join(f"{local:{width}}   {utc}" for local, utc in rows)
 
 
-def _in_zone(fire: datetime, zone: ZoneInfo) -> str:
+def in_zone(fire: datetime, zone: ZoneInfo, *, seconds: bool = False) -> str:
     local = fire.astimezone(zone)
-    return f"{local:%a} {local.date()} {local:%H:%M %Z}"
+    return f"{local:%a} {local.date()} {local:%H:%M{':%S' * seconds} %Z}"
 
 
 def _in_utc(fire: datetime) -> str:

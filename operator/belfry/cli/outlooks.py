@@ -1,0 +1,43 @@
+"""What a valid trigger will do, as the lines that `belfry validate` prints."""
+
+from datetime import datetime, timedelta
+
+from belfry.cli.next_fires import in_zone
+from belfry.cli.schedule_words import in_words
+from belfry.core.checks import Checked
+from belfry.core.controls import Controls
+from belfry.core.durations import format_duration
+from belfry.core.jobs import instant
+from belfry.core.schedules import NEVER, IntervalSchedule, Schedule
+from belfry.core.zones import zone_named
+
+
+def outlook(checked: Checked, controls: Controls, delay: timedelta, now: datetime, count: int) -> list[str]:
+    schedule, when = checked.schedule, checked.spec.trigger
+    words = [in_words(schedule) if schedule else f"{checked.label}, which fires only on request"]
+    words += [f"{format_duration(delay)} later for jitter"] if delay else []
+    words += ["until a run succeeds"] if when.once else []
+    lines = [f"When:  {', '.join(words)}"]
+    if holds := _holds(checked, controls, now):
+        lines.append(f"Held:  {', '.join(holds)}")
+    if schedule:
+        zone = zone_named(when.time_zone or checked.project.time_zone)
+        fires = [in_zone(fire, zone, seconds=True) for fire in _fires(schedule, delay, now, count)]
+        lines.append(f"Next:  {', '.join(fires) or 'never, since that time has passed'}")
+    return [*lines, f"Tools: {', '.join(checked.grant.tools) or 'none'}", *(f"Note:  {note}" for note in checked.notes)]
+
+
+def _holds(checked: Checked, controls: Controls, now: datetime) -> list[str]:
+    holds = ["not enabled"] * (not checked.spec.enabled) + ["paused"] * controls.paused
+    if controls.snooze_until and controls.snooze_until > now:
+        holds.append(f"snoozed until {instant(controls.snooze_until)}")
+    return holds
+
+
+def _fires(schedule: Schedule, delay: timedelta, now: datetime, count: int) -> list[datetime]:
+    # A slot just past may still have its delayed fire ahead. An interval has no slots before it is armed.
+    slot = now if isinstance(schedule, IntervalSchedule) else now - delay
+    fires: list[datetime] = []
+    while len(fires) < count and (slot := schedule.next_slot(slot)) < NEVER:
+        fires.append(slot + delay)
+    return fires
