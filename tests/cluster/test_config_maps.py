@@ -35,7 +35,7 @@ def test_paddocks_file(live, operator, model):
     assert entries["nightly-scan"]["spec"]["run"]["session"] == "resume"
     hook = entries["Tidy_Up.v2"]
     assert (hook["spec"]["trigger"]["event"], hook["spec"].get("enabled", False)) == ("onArchive", False)
-    assert "project.yaml:15" in told(live, "both-timers")
+    assert "project.yaml:17" in told(live, "both-timers")
     assert "shadowed" in told(live, "schedules.morning-triage")
     assert "both-timers" in live.kubectl("describe", "configmap", "files")
 
@@ -138,3 +138,25 @@ def test_applying_twice_changes_nothing_and_a_new_hash_takes_over(ns, operator, 
     time.sleep(1)
     assert (ns.get("triggers", "probe")["metadata"]["uid"], ns.status()["cursor"]) == (uid, cursor)
     assert ns.all("jobs") == ns.events("NotLoaded") == []
+
+
+@pytest.mark.parametrize(
+    ("manual", "armed", "others"),
+    [
+        ("paddock-schedules", "morning-triage", 0),
+        ("paddock-legacy", "nightly-scan", 0),
+        ("pinard", "nightly-sync", 0),
+        ("maiden", "heartbeat", 1),
+    ],
+)
+def test_the_examples_of_the_manuals(ns, operator, manual, armed, others):
+    ns.apply(config_map(folder(f"manuals/{manual}")))
+    ns.armed(armed)
+    assert eventually(lambda: ns.events("Loaded"))[0]["message"] == f"Triggers: {1 + others}. Faults: 0."
+
+
+def test_the_hook_and_the_schedules_that_the_manuals_describe_in_prose(ns, operator):
+    ns.apply(config_map(folder("manuals/paddock-hooks")))
+    ns.kubectl("apply", "-f", CASES / "manuals/codumentor/manifests.yaml")
+    assert eventually(lambda: ns.events("Loaded"))[0]["message"].endswith("Faults: 0.")
+    eventually(lambda: all(each["status"]["schedule"] for each in ns.all("triggers")))

@@ -39,7 +39,7 @@ def test_it_fires_while_the_operator_is_down_and_the_outcome_follows(live, opera
 
 def test_it_is_repaired_and_goes_with_its_backend(ns, network):
     ns.apply(trigger("n" * 60, cron="0 0 * * 5-7", backend="cronJob"), trigger(cron="0 0 1 1 *", backend="cronJob"))
-    assert unsuspended(ns, "n" * 60)["spec"]["schedule"] == "0 0 * * 0,5-6"
+    assert unsuspended(ns, "n" * 60)["spec"]["schedule"] == "0 0 * * 0,5,6"
     original = unsuspended(ns)
     name = original["metadata"]["name"]
     added = [{"op": "add", "path": "/spec/jobTemplate/spec/template/spec/hostname", "value": "edited"}]
