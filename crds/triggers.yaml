@@ -223,6 +223,18 @@ spec:
                     description: 'The run is stopped and fails after this long. Default: 30m.'
                     maxLength: 256
                     type: string
+                  idleTimeout:
+                    description: 'The run is stopped and fails once neither the model nor a tool has done anything for this
+                      long. Default: 15m.'
+                    maxLength: 256
+                    type: string
+                  maxCostUsd:
+                    description: 'The most that one run may cost. This much of the Project''s daily budget is reserved while
+                      it runs. Default: 5.'
+                    exclusiveMinimum: true
+                    maximum: 100000
+                    type: number
+                    minimum: 0
                 type: object
                 description: The agent turn that each fire runs.
               concurrency:
@@ -357,6 +369,25 @@ spec:
                   costUsd:
                     type: number
                     description: What the run cost, estimated from its tokens.
+                  usage:
+                    properties:
+                      inputTokens:
+                        description: 'Tokens sent to the model, apart from the cached ones. Default: 0.'
+                        type: integer
+                      outputTokens:
+                        description: 'Tokens that the model wrote. Default: 0.'
+                        type: integer
+                      cacheReadTokens:
+                        description: 'Tokens read from the prompt cache. Default: 0.'
+                        type: integer
+                      cacheWriteTokens:
+                        description: 'Tokens written to the prompt cache. Default: 0.'
+                        type: integer
+                    type: object
+                    description: The tokens that the run used.
+                  note:
+                    type: string
+                    description: Something to know about the run, such as that its session was started anew.
                   refusedTools:
                     items:
                       type: string

@@ -48,6 +48,49 @@ spec:
                 description: 'The IANA time zone of triggers that name none. Default: UTC.'
                 maxLength: 256
                 type: string
+              workspace:
+                properties:
+                  git:
+                    properties:
+                      url:
+                        description: An https://, http:// or ssh:// URL, or user@host:path, with no credentials in it.
+                        maxLength: 2048
+                        type: string
+                      branch:
+                        maxLength: 256
+                        type: string
+                        description: 'Default: the remote''s default branch.'
+                      secretName:
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                        description: A Secret with `token` (or `password`) and optionally `username` and `ca.crt`; or with
+                          `ssh-privatekey` and `known_hosts`. Only the checkout sees it.
+                      depth:
+                        description: 'How many commits to fetch. 0 fetches all. Default: 50.'
+                        maximum: 1000000
+                        minimum: 0
+                        type: integer
+                    required:
+                    - url
+                    type: object
+                    description: Each run gets a fresh checkout.
+                  persistentVolumeClaim:
+                    properties:
+                      claimName:
+                        description: A PersistentVolumeClaim in this namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - claimName
+                    type: object
+                    description: All runs share this volume. Its .paddock/ is read-only for all but keeper runs.
+                type: object
+                x-kubernetes-validations:
+                - message: a workspace has at most one of git and persistentVolumeClaim
+                  rule: '!(has(self.git) && has(self.persistentVolumeClaim))'
+                description: 'The folder in which runs work. Default: an empty one for each run.'
               keeper:
                 properties:
                   model:
@@ -64,6 +107,225 @@ spec:
                       all built-in tools.'
                 type: object
                 description: The defaults and the ceiling for the project's triggers.
+              mcpServers:
+                additionalProperties:
+                  properties:
+                    type:
+                      enum:
+                      - http
+                      - stdio
+                      type: string
+                      description: As in .mcp.json. It follows from url or command.
+                    url:
+                      maxLength: 2048
+                      type: string
+                      description: A server that speaks streamable HTTP.
+                    headers:
+                      additionalProperties:
+                        maxLength: 32768
+                        type: string
+                      description: Sent with each request.
+                      maxProperties: 32
+                      type: object
+                    secretHeaders:
+                      additionalProperties:
+                        properties:
+                          name:
+                            description: The name of the object, in this namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key in it.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      description: Headers whose values are in Secrets. The agent never sees them.
+                      maxProperties: 32
+                      type: object
+                    command:
+                      maxLength: 256
+                      type: string
+                      description: A program in pod.image that speaks stdio. It runs in a container of its own, in the workspace.
+                    args:
+                      description: The program's arguments.
+                      items:
+                        maxLength: 32768
+                        type: string
+                      maxItems: 256
+                      type: array
+                    env:
+                      additionalProperties:
+                        maxLength: 32768
+                        type: string
+                      description: The program's environment.
+                      maxProperties: 128
+                      type: object
+                    secretEnv:
+                      additionalProperties:
+                        properties:
+                          name:
+                            description: The name of the object, in this namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            description: The key in it.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      description: Variables whose values are in Secrets. The agent never sees them.
+                      maxProperties: 128
+                      type: object
+                  type: object
+                  x-kubernetes-validations:
+                  - message: an MCP server needs exactly one of url and command
+                    rule: has(self.url) != has(self.command)
+                description: By name. Triggers can be granted their tools as mcp__<server>__<tool> or mcp__<server>__*.
+                maxProperties: 32
+                type: object
+              pod:
+                properties:
+                  image:
+                    maxLength: 512
+                    type: string
+                    description: The image of the agent and of stdio MCP servers. Build it FROM Belfry's agent image.
+                  env:
+                    description: Variables of the agent's container. This is how a run is handed a secret on purpose.
+                    items:
+                      properties:
+                        name:
+                          description: The variable's name.
+                          maxLength: 256
+                          pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                          type: string
+                        value:
+                          maxLength: 32768
+                          type: string
+                          description: Its value, as written.
+                        valueFrom:
+                          properties:
+                            secretKeyRef:
+                              properties:
+                                name:
+                                  description: The name of the object, in this namespace.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                                key:
+                                  description: The key in it.
+                                  maxLength: 253
+                                  pattern: ^[-._a-zA-Z0-9]+$
+                                  type: string
+                              required:
+                              - name
+                              - key
+                              type: object
+                              description: The agent can read this value. It is redacted from logs and transcripts.
+                            configMapKeyRef:
+                              properties:
+                                name:
+                                  description: The name of the object, in this namespace.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                                key:
+                                  description: The key in it.
+                                  maxLength: 253
+                                  pattern: ^[-._a-zA-Z0-9]+$
+                                  type: string
+                              required:
+                              - name
+                              - key
+                              type: object
+                              description: A key of a ConfigMap.
+                          type: object
+                          x-kubernetes-validations:
+                          - message: valueFrom needs exactly one source
+                            rule: has(self.secretKeyRef) != has(self.configMapKeyRef)
+                          description: Where its value is.
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a variable has at most one of value and valueFrom
+                        rule: '!(has(self.value) && has(self.valueFrom))'
+                    maxItems: 128
+                    type: array
+                  resources:
+                    properties:
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        description: 'As in a container. Default: 100m of CPU and 256Mi of memory.'
+                        type: object
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-int-or-string: true
+                        description: 'As in a container. Default: 2Gi of memory.'
+                        type: object
+                    type: object
+                    description: Of the agent's container.
+                  serviceAccountName:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: The pod's ServiceAccount. Its Kubernetes API token is not mounted.
+                  nodeSelector:
+                    additionalProperties:
+                      maxLength: 256
+                      type: string
+                    description: As in a pod.
+                    maxProperties: 64
+                    type: object
+                  tolerations:
+                    description: As in a pod.
+                    items:
+                      properties:
+                        key:
+                          maxLength: 256
+                          type: string
+                          description: The taint's key.
+                        operator:
+                          enum:
+                          - Equal
+                          - Exists
+                          type: string
+                          description: How the taint's value is compared.
+                        value:
+                          maxLength: 256
+                          type: string
+                          description: The taint's value.
+                        effect:
+                          enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                          description: The taint's effect.
+                        tolerationSeconds:
+                          type: integer
+                          description: How long a NoExecute taint is borne.
+                      type: object
+                    maxItems: 64
+                    type: array
+                  labels:
+                    additionalProperties:
+                      maxLength: 256
+                      type: string
+                    description: Added to the pod's labels.
+                    maxProperties: 64
+                    type: object
+                type: object
+                description: Settings for the pods of runs.
               limits:
                 properties:
                   maxConcurrentRuns:
@@ -71,6 +333,12 @@ spec:
                     maximum: 100000
                     minimum: 1
                     type: integer
+                  dailyBudgetUsd:
+                    description: 'The most that the project''s runs may cost in one day of its timeZone. Each run reserves
+                      its maxCostUsd. Default: 50.'
+                    maximum: 10000000
+                    minimum: 0
+                    type: number
                   allowCron:
                     description: 'With false, cron and interval schedules are refused, and only runAt is left. Default: true.'
                     type: boolean

@@ -8,7 +8,8 @@ from belfry.cluster.client import CRON_JOBS, MERGE_PATCH, ApiError, Client
 from belfry.controller.chores import Chores
 from belfry.controller.world import World
 from belfry.core.cron_jobs import CronJobWish, cron_job_manifest, manifest_digest
-from belfry.core.jobs import Install, Owner, instant, job_stem
+from belfry.core.jobs import Owner, instant, job_stem
+from belfry.core.pods import Install
 from belfry.core.resources import Key
 from belfry.model import names
 from belfry.model.base import Json

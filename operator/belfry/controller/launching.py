@@ -9,7 +9,8 @@ from belfry.cluster.client import JOBS, ApiError, Client
 from belfry.controller.world import World
 from belfry.core.admission import Fire
 from belfry.core.checks import Checked
-from belfry.core.jobs import Install, job_manifest
+from belfry.core.jobs import job_manifest
+from belfry.core.pods import Install
 from belfry.core.resources import Key, Project, Trigger
 
 # More than this only makes the first Job later. Each namespace has its own share, so that none waits for another.

@@ -23,8 +23,8 @@ from belfry.controller.tending import JobTender
 from belfry.controller.timers import LAST_SLEEP_SECONDS, Timers
 from belfry.controller.world import World
 from belfry.core.decisions import decide
-from belfry.core.jobs import Install
 from belfry.core.plans import Facts, Plan
+from belfry.core.pods import Install
 from belfry.core.resources import Key, Trigger
 
 # How long changes are worked on before timers and sockets get a turn.

@@ -1,16 +1,21 @@
 """The operator's settings, each read from an environment variable that starts with BELFRY_."""
 
+from datetime import timedelta
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from belfry.core.jobs import Install
+from belfry.core.durations import parse_duration
+from belfry.core.pods import Install
 
 CommaList = Annotated[
     tuple[str, ...],
     NoDecode,
     BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value),
+]
+Duration = Annotated[
+    timedelta, BeforeValidator(lambda value: parse_duration(value) if isinstance(value, str) else value)
 ]
 
 
@@ -21,10 +26,13 @@ class Settings(BaseSettings):
     agent_pull_policy: Literal["Always", "IfNotPresent", "Never"] = "IfNotPresent"
     agent_pull_secrets: CommaList = ()
     watch_namespaces: CommaList = ()
+    url: str | None = None
+    """Where pods reach this operator. Without it, runs keep no transcript and cannot resume."""
+    start_timeout: Duration = timedelta(minutes=5)
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8080
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
 
     @property
     def install(self) -> Install:
-        return Install(self.agent_image, self.agent_pull_policy, self.agent_pull_secrets)
+        return Install(self.agent_image, self.agent_pull_policy, self.agent_pull_secrets, self.url, self.start_timeout)

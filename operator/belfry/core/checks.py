@@ -1,6 +1,5 @@
 """From a written spec to one that can be armed, or to all that is wrong with it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -12,11 +11,14 @@ from belfry.core.cron_job_limits import cron_job_problems
 from belfry.core.durations import format_duration, parse_duration
 from belfry.core.grants import Grant, effective_grant, tool_problems
 from belfry.core.instants import parse_instant
-from belfry.core.jobs import Install, Owner, digest, job_template
-from belfry.core.problems import NotReady, Problem, Stalled, listed, noting
+from belfry.core.jobs import Owner, digest, job_template
+from belfry.core.pods import Install, pod_template
+from belfry.core.problems import NotReady, Problem, Stalled, listed, unparsed
+from belfry.core.project_checks import project_problems
 from belfry.core.prompts import check_prompt, check_prompt_file, prompt_file
 from belfry.core.resources import Project
 from belfry.core.schedules import CronSchedule, IntervalSchedule, OneOff, Schedule
+from belfry.core.sessions import resumed_session_id
 from belfry.core.zones import zone_named
 from belfry.model.base import Json
 from belfry.model.project import ProjectSpec
@@ -77,7 +79,13 @@ class Checked:
         seconds = int(parse_duration(self.spec.trigger.jitter).total_seconds())
         return timedelta(seconds=int(digest(f"{namespace}/{name}", 12), 16) % seconds)
 
-    def turn(self) -> Turn:
+    @property
+    def max_cost_usd(self) -> float:
+        """No more than the whole budget, or a small budget would let no run start under the default cap."""
+        budget = self.project.limits.daily_budget_usd
+        return min(self.spec.run.max_cost_usd, budget) if budget else self.spec.run.max_cost_usd
+
+    def turn(self, owner: Owner) -> Turn:
         run = self.spec.run
         return Turn(
             prompt=run.prompt or "",
@@ -87,10 +95,16 @@ class Checked:
             permission_mode=self.grant.permission_mode,
             max_turns=run.max_turns,
             timeout_seconds=int(parse_duration(run.timeout).total_seconds()),
+            idle_timeout_seconds=int(parse_duration(run.idle_timeout).total_seconds()),
+            max_cost_usd=self.max_cost_usd,
+            session_id=resumed_session_id(owner.namespace, owner.name) if run.session == "resume" else None,
+            mcp_servers=self.grant.mcp_servers,
+            secret_variables=[v.name for v in self.project.pod.env if v.value_from and v.value_from.secret_key_ref],
         )
 
     def job_template(self, owner: Owner, install: Install) -> Json:
-        return job_template(owner, self.project, self.spec.run, self.turn(), install)
+        pod = pod_template(self.project, self.spec.run, self.turn(owner), install, keeper=self.grant.keeper)
+        return job_template(owner, pod, parse_duration(self.spec.run.timeout) + install.start_timeout)
 
 
 def check(spec: TriggerSpec | list[Problem], project: Project | None, now: datetime) -> Checked:
@@ -119,7 +133,7 @@ def check(spec: TriggerSpec | list[Problem], project: Project | None, now: datet
 def spec_problems(spec: TriggerSpec) -> list[Problem]:
     """What is wrong with a spec, whatever its Project."""
     when, run = spec.trigger, spec.run
-    problems = _unparsed(
+    problems = unparsed(
         ("spec.trigger.cron", parse_cron, when.cron),
         ("spec.trigger.interval", parse_duration, when.interval),
         ("spec.trigger.runAt", partial(parse_instant, zone=zone_named("UTC")), when.run_at),
@@ -129,26 +143,11 @@ def spec_problems(spec: TriggerSpec) -> list[Problem]:
         ("spec.run.prompt", check_prompt, run.prompt),
         ("spec.run.promptFile", partial(check_prompt_file, in_config_map=bool(run.prompts_from)), run.prompt_file),
         ("spec.run.timeout", _check_timeout, run.timeout),
+        ("spec.run.idleTimeout", _check_timeout, run.idle_timeout),
     )
     if run.prompts_from and run.prompt_file is None:
         problems.append(Problem("spec.run.promptsFrom", "has no effect without promptFile"))
     return problems + _fields_of_other_types(when) + tool_problems(run.tools, "spec.run.tools")
-
-
-def project_problems(project: ProjectSpec) -> list[Problem]:
-    problems = _unparsed(("spec.timeZone", zone_named, project.time_zone))
-    for name, inbox in project.inboxes.items():
-        problems += tool_problems(inbox.tools, f"spec.inboxes.{name}.tools")
-    return problems + tool_problems(project.keeper.tools or [], "spec.keeper.tools")
-
-
-def _unparsed(*fields: tuple[str, Callable[[str], object], str | None]) -> list[Problem]:
-    problems: list[Problem] = []
-    for path, parse, written in fields:
-        if written is not None:
-            with noting(problems, path):
-                parse(written)
-    return problems
 
 
 def _fields_of_other_types(when: When) -> list[Problem]:

@@ -11,7 +11,8 @@ from typing import Self
 from pydantic_core import to_json
 
 from belfry.core.checks import Checked
-from belfry.core.jobs import Install, Owner, digest, job_stem, owned_labels
+from belfry.core.jobs import Owner, digest, job_stem, owned_labels
+from belfry.core.pods import Install
 from belfry.core.schedules import CronSchedule
 from belfry.model import names
 from belfry.model.base import Json

@@ -1,27 +1,14 @@
 """The Job of a run: its name, which is the lock against firing twice, and its manifest."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from hashlib import sha256
 
 from belfry.model import names
 from belfry.model.base import Json
-from belfry.model.project import ProjectSpec
-from belfry.model.run import Turn
-from belfry.model.trigger import Run
 
-# The runner enforces the timeout. The Job's deadline also has to cover scheduling and pulling the image.
-DEADLINE_MARGIN_SECONDS = 600
-AGENT_USER = 65532
-
-
-@dataclass(frozen=True, slots=True)
-class Install:
-    """What the installation decides about every run's pod."""
-
-    agent_image: str
-    pull_policy: str = "IfNotPresent"
-    pull_secrets: tuple[str, ...] = ()
+# The runner enforces the timeout, and the operator the time to start. The Job's deadline is behind both.
+DEADLINE_MARGIN_SECONDS = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +54,7 @@ def owned_labels(owner: Owner) -> dict[str, str]:
     return {names.TRIGGER_LABEL: trigger_label(owner.name), names.TRIGGER_UID_LABEL: owner.uid}
 
 
-def job_template(owner: Owner, project: ProjectSpec, run: Run, turn: Turn, install: Install) -> Json:
+def job_template(owner: Owner, pod: Json, longest: timedelta) -> Json:
     labels = owned_labels(owner)
     return {
         "metadata": {"labels": labels, "annotations": {}},
@@ -75,11 +62,8 @@ def job_template(owner: Owner, project: ProjectSpec, run: Run, turn: Turn, insta
             # A turn has side effects, so Kubernetes must never run it again.
             "backoffLimit": 0,
             "podReplacementPolicy": "Failed",
-            "activeDeadlineSeconds": turn.timeout_seconds + DEADLINE_MARGIN_SECONDS,
-            "template": {
-                "metadata": {"labels": labels, "annotations": {names.TURN: turn.model_dump_json(exclude_none=True)}},
-                "spec": _pod(project, run, install),
-            },
+            "activeDeadlineSeconds": int(longest.total_seconds()) + DEADLINE_MARGIN_SECONDS,
+            "template": pod | {"metadata": pod["metadata"] | {"labels": pod["metadata"]["labels"] | labels}},
         },
     }
 
@@ -92,63 +76,3 @@ def job_manifest(template: Json, owner: Owner, name: str, annotations: dict[str,
         "ownerReferences": [owner.reference() | {"controller": True}],
     }
     return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": template["spec"]}
-
-
-def _pod(project: ProjectSpec, run: Run, install: Install) -> Json:
-    turn_dir, _, turn_file = names.TURN_FILE.rpartition("/")
-    secret = project.credentials.secret_name
-    agent: Json = {
-        "name": names.AGENT_CONTAINER,
-        "image": install.agent_image,
-        "imagePullPolicy": install.pull_policy,
-        "command": ["python", "-P", "-m", "belfry.runner.agent"],
-        "workingDir": names.WORKSPACE_DIR,
-        "env": [
-            {"name": "HOME", "value": names.HOME_DIR},
-            {"name": names.MODEL_KEY, "valueFrom": {"secretKeyRef": {"name": secret, "key": names.MODEL_KEY}}},
-            {
-                "name": names.MODEL_URL,
-                "valueFrom": {"secretKeyRef": {"name": secret, "key": names.MODEL_URL, "optional": True}},
-            },
-        ],
-        "volumeMounts": [
-            {"name": "turn", "mountPath": turn_dir, "readOnly": True},
-            {"name": "workspace", "mountPath": names.WORKSPACE_DIR},
-            {"name": "scratch", "mountPath": names.HOME_DIR, "subPath": "home"},
-            {"name": "scratch", "mountPath": "/tmp", "subPath": "tmp"},
-        ],
-        "resources": {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "2Gi"}},
-        "terminationMessagePolicy": "FallbackToLogsOnError",
-        "securityContext": {
-            "allowPrivilegeEscalation": False,
-            "readOnlyRootFilesystem": True,
-            "capabilities": {"drop": ["ALL"]},
-        },
-    }
-    turn = {"path": turn_file, "fieldRef": {"fieldPath": f"metadata.annotations['{names.TURN}']"}}
-    prompts: list[Json] = []
-    if run.prompts_from:
-        # Optional, so that a missing file is a run that fails with that cause and not a pod that never starts.
-        items = [{"key": run.prompt_file, "path": run.prompt_file}]
-        prompts = [{"name": "prompts", "configMap": {"name": run.prompts_from, "items": items, "optional": True}}]
-        agent["volumeMounts"].append({"name": "prompts", "mountPath": names.PROMPTS_DIR, "readOnly": True})
-    return {
-        "restartPolicy": "Never",
-        "automountServiceAccountToken": False,
-        "enableServiceLinks": False,
-        "imagePullSecrets": [{"name": name} for name in install.pull_secrets],
-        "securityContext": {
-            "runAsNonRoot": True,
-            "runAsUser": AGENT_USER,
-            "runAsGroup": AGENT_USER,
-            "fsGroup": AGENT_USER,
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
-        "containers": [agent],
-        "volumes": [
-            {"name": "turn", "downwardAPI": {"items": [turn]}},
-            {"name": "workspace", "emptyDir": {}},
-            {"name": "scratch", "emptyDir": {}},
-            *prompts,
-        ],
-    }

@@ -1,6 +1,6 @@
 """Why a trigger cannot be armed, typed by what mends it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -46,6 +46,16 @@ def noting(problems: list[Problem], path: str) -> Iterator[None]:
         yield
     except ValueError as error:
         problems.append(Problem(path, str(error)))
+
+
+def unparsed(*fields: tuple[str, Callable[[str], object], str | None]) -> list[Problem]:
+    """Each field is a path, a parser that raises ValueError, and what was written, if anything."""
+    problems: list[Problem] = []
+    for path, parse, written in fields:
+        if written is not None:
+            with noting(problems, path):
+                parse(written)
+    return problems
 
 
 def shape_problems(error: ValidationError, root: str) -> list[Problem]:

@@ -1,5 +1,7 @@
 """The tools that the agent runtime has. It drops unknown names silently and widens on some, so we check each."""
 
+import re
+from collections.abc import Collection
 from difflib import get_close_matches
 
 BUILT_IN = (
@@ -23,9 +25,21 @@ WITHOUT_EFFECT = {
     "CronDelete": _ENDS_WITH_THE_POD,
     "EnterWorktree": _STAYS_IN_THE_WORKSPACE,
     "ExitWorktree": _STAYS_IN_THE_WORKSPACE,
-    "mcp__playwright__*": 'the Project has no MCP server "playwright"',
 }
+# In Paddock's catalog, so it loads even where the Project has no such server.
+PADDOCKS_BROWSER = "mcp__playwright__*"
+# No double underscore, which is what parts a server's name from its tool's.
+MCP_SERVER_NAME = re.compile(r"[a-zA-Z0-9]+(?:[-_][a-zA-Z0-9]+)*")
+_MCP_TOOL = re.compile(rf"mcp__({MCP_SERVER_NAME.pattern})__(\*|[-a-zA-Z0-9_]+)")
 _KNOWN = {name.lower(): name for name in (*BUILT_IN, *ALIASES, *WITHOUT_EFFECT)}
+
+
+def mcp_server_of(tool: str) -> str | None:
+    return found[1] if (found := _MCP_TOOL.fullmatch(tool)) else None
+
+
+def is_granted(tool: str, grant: Collection[str]) -> bool:
+    return tool in grant or ((server := mcp_server_of(tool)) is not None and f"mcp__{server}__*" in grant)
 
 
 def canonical_tool(written: str) -> str:
@@ -33,6 +47,10 @@ def canonical_tool(written: str) -> str:
     name = written.strip()
     if _KNOWN.get(name.lower()) == name:
         return ALIASES.get(name, name)
+    if mcp_server_of(name):
+        return name
+    if name.lower().startswith("mcp_"):
+        raise ValueError(f'"{name}" names no tool; write mcp__<server>__<tool>, or mcp__<server>__* for all of them')
     if "(" in name:
         bare = name.partition("(")[0]
         raise ValueError(f'"{name}" is a pattern, which the runtime cannot hold a tool to; grant "{bare}" or drop it')

@@ -90,6 +90,8 @@ def _structural(node: Json, definitions: Json) -> Json:
     node.pop("title", None)
     if "const" in node:
         node["enum"] = [node.pop("const")]
+    if "exclusiveMinimum" in node:
+        node |= {"minimum": node["exclusiveMinimum"], "exclusiveMinimum": True}
     # Defaults are described, not applied, so that a stored spec stays what its author wrote.
     default = node.pop("default", None)
     if isinstance(default, str | int | float) and default != "" and "description" in node:

@@ -23,14 +23,25 @@ DUE_AT = f"{GROUP}/due-at"
 STOPPED = f"{GROUP}/stopped"
 IN_ORDER = f"{GROUP}/in-order"
 SCHEDULED_AT = f"{GROUP}/scheduled-at"
+SETUP = f"{GROUP}/setup"
 TURN = f"{GROUP}/turn"
 
 MODEL_KEY = "ANTHROPIC_API_KEY"
 MODEL_URL = "ANTHROPIC_BASE_URL"
 
 AGENT_CONTAINER = "agent"
+GATEWAY_CONTAINER = "gateway"
+CHECKOUT_CONTAINER = "checkout"
+GATEWAY_PORT = 47_110  # on loopback, and unlikely to be one that an agent's own servers want
+
+PYTHON = "/opt/venv/bin/python"
 WORKSPACE_DIR = "/workspace"
 HOME_DIR = "/home/agent"
 PROMPTS_DIR = "/run/prompts"
-TURN_FILE = "/run/belfry/turn.json"
+GIT_SECRET_DIR = "/run/git"
 REPORT_FILE = "/dev/termination-log"
+TOKEN_DIR, TOKEN_NAME = "/run/token", "token"
+# The agent's folder has the first three of these files, and that of the other containers all four.
+TURN_DIR, SETUP_DIR = "/run/belfry", "/run/setup"
+TURN_NAME, JOB_NAME, NAMESPACE_NAME, SETUP_NAME = "turn.json", "job", "namespace", "setup.json"
+TURN_FILE = f"{TURN_DIR}/{TURN_NAME}"

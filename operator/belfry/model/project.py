@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from belfry.model.base import ObjectName, ShortText, Spec
+from belfry.model.pods import McpServer, PodSettings, Workspace
 from belfry.model.trigger import Tools
 
 
@@ -23,6 +24,8 @@ class Keeper(Spec):
 class Limits(Spec):
     max_concurrent_runs: Annotated[int, Field(ge=1, le=100_000)] = 10
     """Fires wait while this many runs of the project are going."""
+    daily_budget_usd: Annotated[float, Field(ge=0, le=10_000_000)] = 50
+    """The most that the project's runs may cost in one day of its timeZone. Each run reserves its maxCostUsd."""
     allow_cron: bool = True
     """With false, cron and interval schedules are refused, and only runAt is left."""
     allow_bypass_permissions: bool = False
@@ -43,8 +46,14 @@ class ProjectSpec(Spec):
     """How runs reach the model."""
     time_zone: ShortText = "UTC"
     """The IANA time zone of triggers that name none."""
+    workspace: Workspace = Workspace()
+    """The folder in which runs work. Default: an empty one for each run."""
     keeper: Keeper = Keeper()
     """The defaults and the ceiling for the project's triggers."""
+    mcp_servers: Annotated[dict[str, McpServer], Field(max_length=32)] = {}
+    """By name. Triggers can be granted their tools as mcp__<server>__<tool> or mcp__<server>__*."""
+    pod: PodSettings = PodSettings()
+    """Settings for the pods of runs."""
     limits: Limits = Limits()
     """What the project's triggers may do together."""
     inboxes: Annotated[dict[str, Inbox], Field(max_length=64)] = {}

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from belfry.model.base import Record
+from belfry.model.pods import Git, McpServer
 from belfry.model.trigger import PermissionMode
 
 Outcome = Literal["Succeeded", "Failed", "Cancelled", "Lost"]
@@ -27,6 +28,34 @@ class Turn(Record):
     permission_mode: PermissionMode
     max_turns: int
     timeout_seconds: int
+    idle_timeout_seconds: int = 900
+    max_cost_usd: float = 5
+    session_id: str | None = None
+    """The session to resume. None: a fresh one, named after the Job."""
+    mcp_servers: list[str] = []
+    """Those of which `tools` names a tool, as mcp__<server>__<tool> or mcp__<server>__*."""
+    secret_variables: list[str] = []
+    """The variables of the agent's container whose values are to be redacted."""
+
+
+class Setup(Record):
+    """What the pod's other containers need, and the agent's is not shown."""
+
+    operator_url: str | None = None
+    """None if the operator has no address that pods can reach."""
+    git: Git | None = None
+    mcp_servers: dict[str, McpServer] = {}
+
+
+class Usage(Record):
+    input_tokens: int = 0
+    """Tokens sent to the model, apart from the cached ones."""
+    output_tokens: int = 0
+    """Tokens that the model wrote."""
+    cache_read_tokens: int = 0
+    """Tokens read from the prompt cache."""
+    cache_write_tokens: int = 0
+    """Tokens written to the prompt cache."""
 
 
 class Report(Record):
@@ -40,5 +69,18 @@ class Report(Record):
     """The start of the agent's answer, or the cause of the failure."""
     cost_usd: float | None = None
     """What the run cost, estimated from its tokens."""
+    usage: Usage | None = None
+    """The tokens that the run used."""
+    note: str | None = None
+    """Something to know about the run, such as that its session was started anew."""
     refused_tools: list[str] | None = None
     """Tools that the model tried to use and was refused."""
+
+
+class Statement(Record):
+    """The gateway's termination message. The agent cannot reach it, so it has the last word on money."""
+
+    cost_usd: float
+    usage: Usage
+    verdict: Report | None = None
+    """Set if the gateway ended the run. It stands in place of the agent's report."""

@@ -102,6 +102,10 @@ class Run(Spec):
     """The most levels of runs that the run may start. No run has a tool to start one, so this bound always holds."""
     timeout: ShortText = "30m"
     """The run is stopped and fails after this long."""
+    idle_timeout: ShortText = "15m"
+    """The run is stopped and fails once neither the model nor a tool has done anything for this long."""
+    max_cost_usd: Annotated[float, Field(gt=0, le=100_000)] = 5
+    """The most that one run may cost. This much of the Project's daily budget is reserved while it runs."""
 
 
 class Concurrency(Spec):

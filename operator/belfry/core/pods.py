@@ -1,0 +1,215 @@
+"""The pod of a run. Each secret goes to the one container that needs it, and none to the agent's but by choice."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+
+from belfry.model import names
+from belfry.model.base import Json
+from belfry.model.history import TOKEN_AUDIENCE
+from belfry.model.pods import EnvVar, McpServer, PodSettings
+from belfry.model.project import ProjectSpec
+from belfry.model.run import Setup, Turn
+from belfry.model.trigger import Run
+
+USER = 65532
+# Time for the runner to stop the turn, and for the gateway to hand over the transcript.
+GRACE_SECONDS = 30
+_JOB_NAME = "metadata.labels['batch.kubernetes.io/job-name']"
+_SMALL = {"requests": {"cpu": "20m", "memory": "64Mi"}, "limits": {"memory": "512Mi"}}
+_LARGE = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "2Gi"}}
+
+
+@dataclass(frozen=True, slots=True)
+class Install:
+    """What the installation decides about every run's pod."""
+
+    agent_image: str
+    pull_policy: str = "IfNotPresent"
+    pull_secrets: tuple[str, ...] = ()
+    operator_url: str | None = None
+    start_timeout: timedelta = timedelta(minutes=5)
+
+
+def header_variable(server: int, header: int) -> str:
+    """Where the gateway finds a secret header, by the positions in Setup.mcp_servers and in its secret_headers."""
+    return f"BELFRY_MCP_HEADER_{server}_{header}"
+
+
+def socket_dir(server: int) -> str:
+    """Shared by the gateway and one stdio server's container, and by no other."""
+    return f"/run/mcp/{server}"
+
+
+def pod_template(project: ProjectSpec, run: Run, turn: Turn, install: Install, *, keeper: bool) -> Json:
+    servers = {name: project.mcp_servers[name] for name in turn.mcp_servers}
+    setup = Setup(operator_url=install.operator_url, git=project.workspace.git, mcp_servers=servers)
+    workspace = [_mount("workspace", names.WORKSPACE_DIR)]
+    if project.workspace.persistent_volume_claim and not keeper:
+        # Or a run that may only write files could rewrite the keeper's next prompt.
+        workspace.append(_mount("workspace", f"{names.WORKSPACE_DIR}/.paddock", subPath=".paddock", readOnly=True))
+    stdio = {index: server for index, server in enumerate(servers.values()) if server.command}
+    pod = project.pod
+    spec = {
+        "restartPolicy": "Never",
+        "terminationGracePeriodSeconds": GRACE_SECONDS,
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,
+        "serviceAccountName": pod.service_account_name,
+        "nodeSelector": pod.node_selector,
+        "tolerations": [toleration.wire() for toleration in pod.tolerations],
+        "imagePullSecrets": [{"name": name} for name in install.pull_secrets],
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": USER,
+            "runAsGroup": USER,
+            "fsGroup": USER,
+            "fsGroupChangePolicy": "OnRootMismatch",
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "initContainers": [_checkout(project, install)] if setup.git else [],
+        # The gateway is no init container that restarts: a restart would forget what was spent, and the kubelet
+        # would hold the agent back until it had seen it start.
+        "containers": [
+            _agent(pod, run, workspace, install),
+            _gateway(project, servers, stdio, install),
+            *(_stdio_server(index, server, pod, workspace, install) for index, server in stdio.items()),
+        ],
+        "volumes": _volumes(project, run, stdio),
+    }
+    annotations = {
+        names.TURN: turn.model_dump_json(exclude_none=True),
+        names.SETUP: setup.model_dump_json(exclude_defaults=True),
+        "kubectl.kubernetes.io/default-container": names.AGENT_CONTAINER,
+        # A turn is never retried, so it should not be moved.
+        "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
+    }
+    return {"metadata": {"labels": pod.labels, "annotations": annotations}, "spec": _without_empty(spec)}
+
+
+def _agent(pod: PodSettings, run: Run, workspace: list[Json], install: Install) -> Json:
+    mounts = [_mount("turn", names.TURN_DIR), *workspace, *_scratch(names.AGENT_CONTAINER)]
+    if run.prompts_from:
+        mounts.append(_mount("prompts", names.PROMPTS_DIR))
+    return _container(names.AGENT_CONTAINER, "agent", install, map(_variable, pod.env), mounts) | {
+        "image": pod.image or install.agent_image,
+        "workingDir": names.WORKSPACE_DIR,
+        "resources": _resources(pod),
+    }
+
+
+def _gateway(project: ProjectSpec, servers: Mapping[str, McpServer], stdio: Iterable[int], install: Install) -> Json:
+    secret = project.credentials.secret_name
+    env = [
+        _from_secret(names.MODEL_KEY, {"name": secret, "key": names.MODEL_KEY}),
+        _from_secret(names.MODEL_URL, {"name": secret, "key": names.MODEL_URL, "optional": True}),
+    ]
+    for index, server in enumerate(servers.values()):
+        env += [
+            _from_secret(header_variable(index, n), ref.wire()) for n, ref in enumerate(server.secret_headers.values())
+        ]
+    mounts = [_mount("setup", names.SETUP_DIR), _mount("token", names.TOKEN_DIR)]
+    mounts += [_mount(f"mcp-{index}", socket_dir(index)) for index in stdio]
+    return _container(names.GATEWAY_CONTAINER, "gateway", install, env, mounts)
+
+
+def _checkout(project: ProjectSpec, install: Install) -> Json:
+    mounts = [_mount("setup", names.SETUP_DIR), _mount("workspace", names.WORKSPACE_DIR), *_scratch("checkout")]
+    if project.workspace.git and project.workspace.git.secret_name:
+        mounts.append(_mount("git", names.GIT_SECRET_DIR))
+    return _container(names.CHECKOUT_CONTAINER, "checkout", install, [], mounts) | {"resources": _LARGE}
+
+
+def _stdio_server(index: int, server: McpServer, pod: PodSettings, workspace: list[Json], install: Install) -> Json:
+    name = f"mcp-{index}"
+    env = [_variable(EnvVar(name=key, value=value)) for key, value in server.env.items()]
+    env += [_from_secret(key, ref.wire()) for key, ref in server.secret_env.items()]
+    mounts = [_mount("setup", names.SETUP_DIR), _mount(name, socket_dir(index)), *workspace, *_scratch(name)]
+    return _container(name, "stdio_bridge", install, env, mounts) | {
+        "args": [str(index)],
+        "image": pod.image or install.agent_image,
+        "workingDir": names.WORKSPACE_DIR,
+        "resources": _SMALL | {"limits": _LARGE["limits"]},
+    }
+
+
+def _container(name: str, module: str, install: Install, env: Iterable[Json], mounts: list[Json]) -> Json:
+    return {
+        "name": name,
+        "image": install.agent_image,
+        "imagePullPolicy": install.pull_policy,
+        # Isolated, so that nothing in the workspace, in HOME or in the environment is imported.
+        "command": [names.PYTHON, "-I", "-u", "-m", f"belfry.runner.{module}"],
+        "env": [{"name": "HOME", "value": names.HOME_DIR}, *env],
+        "volumeMounts": mounts,
+        "resources": _SMALL,
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "securityContext": {
+            "allowPrivilegeEscalation": False,
+            "readOnlyRootFilesystem": True,
+            "capabilities": {"drop": ["ALL"]},
+        },
+    }
+
+
+def _volumes(project: ProjectSpec, run: Run, stdio: Iterable[int]) -> list[Json]:
+    described = [
+        _field(names.TURN_NAME, f"metadata.annotations['{names.TURN}']"),
+        _field(names.JOB_NAME, _JOB_NAME),
+        _field(names.NAMESPACE_NAME, "metadata.namespace"),
+    ]
+    setup = _field(names.SETUP_NAME, f"metadata.annotations['{names.SETUP}']")
+    token = {"audience": TOKEN_AUDIENCE, "expirationSeconds": 3600, "path": names.TOKEN_NAME}
+    git, claim = project.workspace.git, project.workspace.persistent_volume_claim
+    volumes: list[Json] = [
+        {"name": "turn", "downwardAPI": {"items": described}},
+        {"name": "setup", "downwardAPI": {"items": [*described, setup]}},
+        {"name": "token", "projected": {"sources": [{"serviceAccountToken": token}]}},
+        {"name": "workspace"} | ({"persistentVolumeClaim": claim.wire()} if claim else {"emptyDir": {}}),
+        {"name": "scratch", "emptyDir": {}},
+        *({"name": f"mcp-{index}", "emptyDir": {}} for index in stdio),
+    ]
+    if git and git.secret_name:
+        volumes.append({"name": "git", "secret": {"secretName": git.secret_name}})
+    if run.prompts_from:
+        # Optional, so that a missing file is a run that fails with that cause and not a pod that never starts.
+        items = [{"key": run.prompt_file, "path": run.prompt_file}]
+        volumes.append({"name": "prompts", "configMap": {"name": run.prompts_from, "items": items, "optional": True}})
+    return volumes
+
+
+def _resources(pod: PodSettings) -> Json:
+    """A default for a resource applies only if the Project says nothing of it, so that the two cannot conflict."""
+    given = {"requests": pod.resources.requests, "limits": pod.resources.limits}
+    named = given["requests"].keys() | given["limits"].keys()
+    return {kind: {r: amount for r, amount in _LARGE[kind].items() if r not in named} | given[kind] for kind in given}
+
+
+def _variable(variable: EnvVar) -> Json:
+    if variable.value_from:
+        return variable.wire()
+    # Doubled, so that Kubernetes expands no $(NAME).
+    return {"name": variable.name, "value": (variable.value or "").replace("$", "$$")}
+
+
+def _from_secret(name: str, ref: Json) -> Json:
+    return {"name": name, "valueFrom": {"secretKeyRef": ref}}
+
+
+def _scratch(container: str) -> list[Json]:
+    return [
+        _mount("scratch", names.HOME_DIR, subPath=f"{container}-home"),
+        _mount("scratch", "/tmp", subPath=f"{container}-tmp"),
+    ]
+
+
+def _mount(volume: str, path: str, **options: object) -> Json:
+    return {"name": volume, "mountPath": path, **options}
+
+
+def _field(file: str, field: str) -> Json:
+    return {"path": file, "fieldRef": {"fieldPath": field}}
+
+
+def _without_empty(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value or value is False}
