@@ -1,0 +1,111 @@
+"""The store as others see it. Each call is one transaction, and raises StoreDown while the database is away."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date, datetime
+
+from belfry.model.history import Claim, RunRecord
+from belfry.store import events, recording, reports, retention, runs, sessions, subscriptions
+from belfry.store.database import Database
+from belfry.store.errors import BadCursor, NewerDatabase, StoreDown
+from belfry.store.events import OutcomeEvent, ProjectKey
+from belfry.store.pages import Page
+from belfry.store.reports import FromPod, Stretch
+from belfry.store.runs import Spent, StoredRun
+from belfry.store.subscriptions import SinkKey
+
+__all__ = [
+    "BadCursor",
+    "FromPod",
+    "NewerDatabase",
+    "OutcomeEvent",
+    "Page",
+    "SinkKey",
+    "Spent",
+    "Store",
+    "StoreDown",
+    "StoredRun",
+    "Stretch",
+]
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        """Raises ValueError for a bad URL. Nothing is touched before `open`."""
+        self._database = Database(url)
+
+    async def open(self) -> None:
+        """Migrates, or raises NewerDatabase. May be called again after StoreDown."""
+        await self._database.open()
+
+    async def close(self) -> None:
+        await self._database.close()
+
+    async def write(self, batch: Sequence[RunRecord | FromPod]) -> None:
+        """Safe to repeat, and in any order."""
+        items = list(batch)
+        await self._database.write(lambda db: recording.write(db, items))
+
+    async def claim(self, record: RunRecord, pod_uid: str, *, resume: bool) -> Claim:
+        """Writes the record. Only the first pod is granted the run, as often as it asks, until the run ends."""
+        return await self._database.write(lambda db: sessions.claim(db, record, pod_uid, resume=resume))
+
+    async def running(self) -> list[RunRecord]:
+        return await self._database.read(runs.running)
+
+    async def spending(self, since: date) -> list[Spent]:
+        return await self._database.read(lambda db: runs.spending(db, since))
+
+    async def runs(
+        self,
+        namespace: str,
+        project: str,
+        *,
+        trigger: str | None = None,
+        outcome: str | None = None,
+        cursor: str | None = None,
+        limit: int = 50,
+    ) -> Page[RunRecord]:
+        """The latest due time first. Raises BadCursor."""
+        filters = {"namespace": namespace, "project": project, "trigger": trigger, "outcome": outcome}
+        return await self._database.read(lambda db: runs.history(db, filters, cursor, limit))
+
+    async def run(self, namespace: str, run: str) -> StoredRun | None:
+        return await self._database.read(lambda db: runs.stored_run(db, (namespace, run)))
+
+    async def transcript(self, namespace: str, run: str, *, first: int = 0, limit: int = 200) -> Stretch:
+        return await self._database.read(lambda db: reports.transcript(db, (namespace, run), first, limit))
+
+    async def pending_events(
+        self, namespace: str, project: str, cursor: str | None = None, limit: int = 100
+    ) -> Page[OutcomeEvent]:
+        """The oldest first. Raises BadCursor."""
+        return await self._database.read(lambda db: events.pending(db, (namespace, project), cursor, limit))
+
+    async def acknowledge(self, namespace: str, project: str, ids: Iterable[int]) -> int:
+        """Returns how many of them were pending."""
+        return await self._database.write(lambda db: events.acknowledge(db, (namespace, project), ids))
+
+    async def prune(self, before: datetime) -> int:
+        """Deletes one small batch of runs, with their pending events. Returns how many: 0 once none is left."""
+        while True:
+            pruned = await self._database.write(lambda db: retention.prune(db, before))
+            if pruned.deleted or not pruned.spared:
+                return pruned.deleted
+
+    async def subscribe(self, project: ProjectKey, sinks: Mapping[str, Collection[str]], since: datetime) -> None:
+        """Sets which sinks want which kinds of event. A new wish reaches back to `since`."""
+        await self._database.write(lambda db: subscriptions.subscribe(db, project, sinks, since))
+
+    async def subscribed_projects(self) -> set[ProjectKey]:
+        return await self._database.read(subscriptions.subscribed_projects)
+
+    async def sinks_behind(self) -> set[SinkKey]:
+        return await self._database.read(subscriptions.behind)
+
+    async def undelivered(self, sink: SinkKey) -> list[OutcomeEvent]:
+        """The next few events for a sink, the oldest first."""
+        return await self._database.read(lambda db: subscriptions.undelivered(db, sink))
+
+    async def note_delivery(self, sink: SinkKey, event: OutcomeEvent) -> None:
+        """Acknowledges the event if this was the last sink to want it."""
+        await self._database.write(lambda db: subscriptions.note_delivery(db, sink, event))
