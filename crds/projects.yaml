@@ -373,6 +373,104 @@ spec:
                 description: The folders that channels may watch, by name.
                 maxProperties: 64
                 type: object
+              sinks:
+                description: Where the outcomes of runs are sent.
+                items:
+                  properties:
+                    name:
+                      description: Unique in the Project. What has been delivered is remembered by this name.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    outcomes:
+                      description: The events that it is sent.
+                      items:
+                        enum:
+                        - spawned
+                        - skipped
+                        - succeeded
+                        - failed
+                        - cancelled
+                        type: string
+                      maxItems: 5
+                      minItems: 1
+                      type: array
+                    cloudEvents:
+                      properties:
+                        url:
+                          maxLength: 2048
+                          type: string
+                          description: An http:// or https:// URL, with no credentials in it.
+                        urlFrom:
+                          properties:
+                            name:
+                              description: The name of the object, in this namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            key:
+                              description: The key in it.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                          description: The key of a Secret that holds the URL.
+                        authorizationFrom:
+                          properties:
+                            name:
+                              description: The name of the object, in this namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            key:
+                              description: The key in it.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                          description: The key of a Secret that holds the whole Authorization header, such as `Bearer abc`.
+                      type: object
+                      x-kubernetes-validations:
+                      - message: cloudEvents needs exactly one of url and urlFrom
+                        rule: has(self.url) != has(self.urlFrom)
+                      description: Posts each event as a CloudEvent 1.0 in JSON.
+                    apprise:
+                      properties:
+                        urlFrom:
+                          properties:
+                            name:
+                              description: The name of the object, in this namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            key:
+                              description: The key in it.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                          description: The key of a Secret that holds one Apprise URL, such as slack://... or mailtos://...
+                      required:
+                      - urlFrom
+                      type: object
+                      description: Sends each event as a message to Slack, by mail, or to another service that Apprise knows.
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: a sink needs exactly one of cloudEvents and apprise
+                    rule: has(self.cloudEvents) != has(self.apprise)
+                maxItems: 16
+                type: array
             type: object
             description: Credentials, defaults and limits.
         type: object

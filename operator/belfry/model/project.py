@@ -6,6 +6,7 @@ from pydantic import Field
 
 from belfry.model.base import ObjectName, ShortText, Spec
 from belfry.model.pods import McpServer, PodSettings, Workspace
+from belfry.model.sinks import Sink
 from belfry.model.trigger import Tools
 
 
@@ -58,3 +59,5 @@ class ProjectSpec(Spec):
     """What the project's triggers may do together."""
     inboxes: Annotated[dict[str, Inbox], Field(max_length=64)] = {}
     """The folders that channels may watch, by name."""
+    sinks: Annotated[list[Sink], Field(max_length=16)] = []
+    """Where the outcomes of runs are sent."""
