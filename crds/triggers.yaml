@@ -326,6 +326,12 @@ spec:
                       description: When the Job was created.
                       format: date-time
                       type: string
+                    maxCostUsd:
+                      description: 'How much of the daily budget is reserved for it. Default: 0.'
+                      type: number
+                    started:
+                      description: 'Whether its pod may have spoken to the model. Default: false.'
+                      type: boolean
                   required:
                   - job
                   - startTime
@@ -411,8 +417,39 @@ spec:
                 - finishTime
                 type: object
                 description: The run that ended last.
+              consecutiveFailures:
+                type: integer
+                description: How many runs in a row have failed.
+              backoffUntil:
+                format: date-time
+                type: string
+                description: After five failures in a row, nothing fires before this time, except on request.
+              spent:
+                properties:
+                  project:
+                    description: The project whose budget was charged.
+                    type: string
+                  day:
+                    description: The day, in the Project's time zone.
+                    format: date
+                    type: string
+                  usd:
+                    description: The cost of the runs that ended on that day. One whose cost is unknown counts with its cap.
+                    type: number
+                required:
+                - project
+                - day
+                - usd
+                type: object
+                description: This trigger's share of the daily budget.
               lastSkip:
                 properties:
+                  id:
+                    description: Its name in the history of runs.
+                    type: string
+                  cause:
+                    description: What was skipped, such as schedule or request.
+                    type: string
                   time:
                     description: When the skipped fire was due.
                     format: date-time
@@ -424,6 +461,8 @@ spec:
                     description: Why it was skipped.
                     type: string
                 required:
+                - id
+                - cause
                 - time
                 - reason
                 - message

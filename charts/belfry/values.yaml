@@ -16,6 +16,17 @@ imagePullSecrets: []
 # Empty: all namespaces, with a ClusterRole. Otherwise a Role in each of these, which must exist.
 watchNamespaces: []
 
+database:
+  # A Secret that holds a PostgreSQL URL. Without one, history is kept in SQLite on a volume.
+  urlSecret: {name: "", key: url}
+  volume: {size: 5Gi, storageClass: "", existingClaim: ""}
+  retention: 90d
+
+# How long the pod of a run may take to start. A known cause, such as a missing image, ends it after a tenth of this.
+startTimeout: 5m
+
+clusterDomain: cluster.local
+
 # debug, info, warning or error.
 logLevel: info
 

@@ -108,7 +108,7 @@ def test_built_in_roles_read_both_kinds_and_write_their_own(role: str, writable:
         ("list", "secrets", False),
         ("watch", "secrets", False),
         ("create", "pods", False),
-        ("patch", "triggers.belfry.dev", False),
+        ("delete", "pods", False),
         ("patch", "projects.belfry.dev", False),
     ],
 )

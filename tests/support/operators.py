@@ -11,10 +11,11 @@ from pathlib import Path
 from support.kube import eventually
 
 AGENT_IMAGE = "localhost/belfry-agent:dev"
+HOST = os.environ.get("CLUSTER_HOST_IP", "127.0.0.1")
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    with socket.create_server((HOST, 0)) as probe:
         return probe.getsockname()[1]
 
 
@@ -22,11 +23,16 @@ class Operator:
     def __init__(self, folder, namespace):
         self.log = folder / "operator.log"
         self.port = free_port()
+        self.url = f"http://{HOST}:{self.port}"
         self.environment = {
             "KUBECONFIG": os.environ["KUBECONFIG"],
             "BELFRY_WATCH_NAMESPACES": namespace,
             "BELFRY_AGENT_IMAGE": AGENT_IMAGE,
             "BELFRY_PORT": str(self.port),
+            "BELFRY_HOST": HOST,
+            "BELFRY_URL": self.url,
+            "BELFRY_DATABASE_URL": f"sqlite:///{folder}/belfry.db",
+            "BELFRY_START_TIMEOUT": "1h",  # most tests keep their runs from getting pods
         }
         self._folder, self._process = folder, None
 
@@ -67,6 +73,6 @@ class Operator:
         if not self.running:
             raise RuntimeError(self.log.read_text())
         try:
-            return urllib.request.urlopen(f"http://127.0.0.1:{self.port}/readyz", timeout=5).status == 200
+            return urllib.request.urlopen(f"{self.url}/readyz", timeout=5).status == 200
         except OSError:
             return False

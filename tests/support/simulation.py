@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from belfry.core.admission import Load
 from belfry.core.decisions import decide
 from belfry.core.plans import Facts
+from belfry.core.pod_states import Ending, Pod
 from belfry.core.resources import IMPLICIT_PROJECT, Project, Trigger
-from belfry.core.runs import Ending, Job, Pod
+from belfry.core.runs import Job
 from belfry.model.run import Report
 
 
@@ -25,7 +26,10 @@ class Simulation:
         self.project = Project.read(project) if project else IMPLICIT_PROJECT
         self.missing, self.load, self.group_load = None, Load(), Load()
         self.jobs, self.pods = {}, {}
-        self.fired, self.notices = [], []
+        self.fired, self.notices, self.records = [], [], []
+        self.spent_by_others, self.warnings = 0, {}
+        # Most tests have no pods to show, and no interest in that.
+        self.start_timeout = timedelta(days=3650)
         self.runs_end_at_once = False
         self.wake_at = None
 
@@ -58,6 +62,10 @@ class Simulation:
             facts = Facts(
                 status, self.project, self.running_since, self.missing, self.jobs, self.pods, self.load, self.group_load
             )
+            own = status.spent.usd if status.spent and status.spent.day == self.now.date() else 0
+            facts = replace(
+                facts, spent_usd=self.spent_by_others + own, warnings=self.warnings, start_timeout=self.start_timeout
+            )
             plan = decide(Trigger.read(self.body), facts, self.now)
             settled = plan.status == status and not plan.start and not plan.prune and not plan.stop
             self._apply(plan)
@@ -65,6 +73,7 @@ class Simulation:
             if not crash:
                 self.body["status"] = status.wire()
                 self.notices += plan.notices
+                self.records += plan.records
             if settled:
                 assert plan.wake_at is None or plan.wake_at > self.now
                 self.wake_at, self.plan = plan.wake_at, plan
@@ -97,7 +106,7 @@ class Simulation:
         for name, report in plan.stop.items():
             self.jobs[name] = replace(self.jobs[name], stopped=report)
         if plan.start:
-            fire, _ = plan.start
+            fire, checked = plan.start
             assert fire.job not in self.jobs
             metadata = {
                 "name": fire.job,
@@ -105,7 +114,7 @@ class Simulation:
                 "annotations": fire.annotations,
                 "creationTimestamp": self.now.replace(microsecond=0).isoformat(),
             }
-            self.jobs[fire.job] = Job.read({"metadata": metadata})
+            self.jobs[fire.job] = replace(Job.read({"metadata": metadata}), turn=checked.turn(plan.trigger.owner))
             self.fired.append(fire.due)
             if self.runs_end_at_once:
                 self.finish()

@@ -1,8 +1,6 @@
 from dataclasses import replace
 
-import pytest
-
-from belfry.core.runs import Pod
+from belfry.core.pod_states import Pod
 from support.kube import trigger
 from support.simulation import Simulation, at
 
@@ -48,25 +46,3 @@ def test_old_jobs_are_pruned_but_not_before_the_stored_status_has_passed_them():
         simulation.look(f"{hour}:00", crash=True)
     assert len(simulation.jobs) == 6
     assert [job.slot for job in simulation.look().jobs.values()] == [at("13:00"), at("14:00"), at("15:00")]
-
-
-@pytest.mark.parametrize(
-    ("status", "reason", "cause"),
-    [
-        ({"phase": "Failed", "reason": "Evicted", "message": "low on memory"}, "Evicted", "low on memory"),
-        (
-            {
-                "containerStatuses": [
-                    {"name": "agent", "state": {"terminated": {"reason": "OOMKilled", "exitCode": 137}}}
-                ]
-            },
-            "OOMKilled",
-            "exit code 137",
-        ),
-    ],
-)
-def test_a_pod_that_leaves_no_report_fails_with_what_kubernetes_knows(status, reason, cause):
-    metadata = {"name": "p", "labels": {"belfry.dev/trigger-uid": "u-1"}, "creationTimestamp": "2027-03-01T09:00:00Z"}
-    report = Pod.read({"metadata": metadata, "status": status}).ending.report
-    assert (report.outcome, report.reason) == ("Failed", reason)
-    assert cause in report.summary

@@ -23,6 +23,8 @@ spec:
         runAsNonRoot: true
         runAsUser: 65532
         runAsGroup: 65532
+        fsGroup: 65532
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: operator
@@ -36,6 +38,20 @@ spec:
             - {name: BELFRY_HOST, value: 0.0.0.0}
             - {name: BELFRY_PORT, value: "8080"}
             - {name: BELFRY_LOG_LEVEL, value: {{ .Values.logLevel }}}
+            - {name: BELFRY_URL, value: "http://{{ include "belfry.name" . }}.{{ .Release.Namespace }}.svc.{{ .Values.clusterDomain }}:8080"}
+            - {name: BELFRY_START_TIMEOUT, value: {{ .Values.startTimeout | quote }}}
+            - {name: BELFRY_RETENTION, value: {{ .Values.database.retention | quote }}}
+            - name: BELFRY_DATABASE_URL
+              {{- if .Values.database.urlSecret.name }}
+              valueFrom: {secretKeyRef: {{ toJson .Values.database.urlSecret }}}
+              {{- else }}
+              value: sqlite:////data/belfry.db
+              {{- end }}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+            {{- if not .Values.database.urlSecret.name }}
+            - {name: data, mountPath: /data}
+            {{- end }}
           ports:
             - {name: http, containerPort: 8080}
           startupProbe:
@@ -58,6 +74,12 @@ spec:
           {{- with .Values.resources }}
           resources: {{- toYaml . | nindent 12 }}
           {{- end }}
+      volumes:
+        - {name: tmp, emptyDir: {}}
+        {{- if not .Values.database.urlSecret.name }}
+        - name: data
+          persistentVolumeClaim: {claimName: {{ .Values.database.volume.existingClaim | default (include "belfry.name" .) | quote }}}
+        {{- end }}
       {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $field }}
       {{ $field }}: {{- toYaml . | nindent 8 }}

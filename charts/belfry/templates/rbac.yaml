@@ -9,7 +9,7 @@
 - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 - {apiGroups: [""], resources: [secrets], verbs: [get]}
-- {apiGroups: [""], resources: [events], verbs: [create]}
+- {apiGroups: [""], resources: [events], verbs: [create, list]}
 {{- end -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -48,3 +48,15 @@ subjects:
     name: {{ include "belfry.name" $ }}
     namespace: {{ $.Release.Namespace | quote }}
 {{- end }}
+---
+# Reviews belong to no namespace, so this binding is needed with watchNamespaces too. It gives access to no object.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "belfry.globalName" . }}:reviews
+  labels: {{- include "belfry.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:auth-delegator"}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "belfry.name" . }}
+    namespace: {{ .Release.Namespace | quote }}

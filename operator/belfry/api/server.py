@@ -1,26 +1,11 @@
 """The operator's HTTP server."""
 
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
 from fastapi import FastAPI
-from fastapi.responses import PlainTextResponse
-
-
-def make_app(ready: Callable[[], bool]) -> FastAPI:
-    app = FastAPI(title="Belfry", openapi_url=None)
-
-    @app.get("/healthz")
-    async def alive() -> PlainTextResponse:
-        return PlainTextResponse("ok")
-
-    @app.get("/readyz")
-    async def synced() -> PlainTextResponse:
-        return PlainTextResponse("ok") if ready() else PlainTextResponse("the cluster has not been listed yet", 503)
-
-    return app
 
 
 class Server(uvicorn.Server):

@@ -9,8 +9,8 @@ from typing import Literal
 from pydantic import ConfigDict
 
 from belfry.cli.inputs import Inputs
-from belfry.core.checks import project_problems
 from belfry.core.problems import Problem
+from belfry.core.project_checks import project_problems
 from belfry.core.quoting import quoted
 from belfry.core.resources import Project
 from belfry.formats.entries import Finding, Reading

@@ -9,10 +9,12 @@ import uvloop
 from kubernetes.aio.config.config_exception import ConfigException
 from pydantic import ValidationError
 
-from belfry.api.server import Server, make_app
+from belfry.api.app import make_app
+from belfry.api.server import Server
 from belfry.cluster.client import Client
 from belfry.controller.running import Controller
 from belfry.controller.settings import Settings
+from belfry.store.store import NewerDatabase, Store
 
 
 def operate() -> None:
@@ -22,8 +24,15 @@ def operate() -> None:
         sys.exit("\n".join(f"BELFRY_{str(detail['loc'][0]).upper()}: {detail['msg']}" for detail in error.errors()))
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level=logging.WARNING)
     logging.getLogger("belfry").setLevel(settings.log_level)
-    if failure := uvloop.run(_operate(settings)):
-        sys.exit(failure)
+    try:
+        failure = uvloop.run(_operate(settings))
+    except* NewerDatabase as refusals:
+        failure = str(_first(refusals))
+    sys.exit(failure)
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 async def _operate(settings: Settings) -> str | None:
@@ -31,9 +40,13 @@ async def _operate(settings: Settings) -> str | None:
         client = await Client.connect()
     except ConfigException as error:
         return f"Cannot find a cluster: {error} Set KUBECONFIG."
-    controller = Controller(client, settings)
     try:
-        server = Server(make_app(lambda: controller.ready), settings.host, settings.port)
+        store = Store(settings.database_url.get_secret_value())
+    except ValueError as error:
+        return f"BELFRY_DATABASE_URL: {error}"
+    controller = Controller(client, store, settings)
+    try:
+        server = Server(make_app(controller), settings.host, settings.port)
     except OSError as error:
         return f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Set BELFRY_HOST or BELFRY_PORT."
     stop = asyncio.Event()
@@ -43,5 +56,5 @@ async def _operate(settings: Settings) -> str | None:
         tasks.create_task(server.serve(server.sockets))
         await controller.run(stop)
         server.should_exit = True
-    await client.close()
+    await asyncio.gather(client.close(), store.close())
     return None

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Generic, TypeVar
 
-from belfry.cluster.client import Client, Kind
+from belfry.cluster.client import PODS, Client, Kind
 from belfry.core.resources import Key
 from belfry.model.base import Json
 
@@ -57,7 +57,10 @@ class Mirror(Generic[T]):
             outdated = version < entry.version and entry.noted > listed_since
             if outdated or (version == entry.version and not deleted):
                 return
-        self._set(key, None if deleted else self._parse(key, body), version)
+        value = None if deleted and self.kind is not PODS else self._parse(key, body)
+        if deleted and value and self.get(key):
+            self._set(key, value, version)  # a pod's last state may come only with its deletion
+        self._set(key, None if deleted else value, version)
 
     async def refresh(self, namespace: str | None, name: str | None = None) -> None:
         """Lists a namespace, all of them, or one object, and forgets what is no longer there."""

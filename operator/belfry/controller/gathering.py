@@ -1,30 +1,37 @@
 """Collects the facts for a decision, from memory alone, and keeps the books that later decisions read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
-from belfry.cluster.client import ApiError
+from belfry.cluster.client import ApiError, Client
 from belfry.controller.ledger import Ledger
 from belfry.controller.lookups import Lookups
+from belfry.controller.spending import Spending
+from belfry.controller.warnings import Warnings
 from belfry.controller.world import World
 from belfry.core.admission import GROUP_BUSY, PROJECT_FULL, Refusal
 from belfry.core.needs import Need, needs
 from belfry.core.plans import Facts
+from belfry.core.pods import Install
 from belfry.core.problems import NotReady
+from belfry.core.records import budget_day
 from belfry.core.resources import Key, Project, Trigger
-from belfry.model.status import TriggerStatus, Waiting
+from belfry.model.status import TriggerStatus
 
 
 class Gatherer:
-    def __init__(self, world: World, lookups: Lookups, wake: Callable[[Key], None], running_since: datetime) -> None:
-        self._world, self._lookups, self._wake, self._running_since = world, lookups, wake, running_since
+    def __init__(
+        self, client: Client, world: World, wake: Callable[[Key], None], install: Install, now: datetime
+    ) -> None:
+        self.lookups, self.warnings, self.spending = Lookups(client, wake), Warnings(client, wake), Spending()
+        self._world, self._wake, self._install, self._running_since = world, wake, install, now
         self._projects, self._groups = Ledger(), Ledger()
         self._refusals: dict[Key, Refusal] = {}
 
-    def facts(self, trigger: Trigger, status: TriggerStatus, cron_job_refusal: str | None) -> Facts:
+    def facts(self, trigger: Trigger, status: TriggerStatus, cron_job_refusal: str | None, now: datetime) -> Facts:
         """Raises Unknown."""
         key, project = trigger.key, self._world.project_of(trigger)
-        self._lookups.release(key)
+        self.lookups.release(key)
         just_applied = status.observed_generation != trigger.generation
         unmet = [self._unmet(key, need, just_applied=just_applied) for need in needs(trigger, project)]
         project_pool, group_pool = _pools(trigger, project)
@@ -40,12 +47,20 @@ class Gatherer:
             refusal=self._refusals.get(key),
             cron_job_refusal=cron_job_refusal,
             requests=tuple(self._world.requests.pop(key, ())),
+            spent_usd=self.spending.spent(*project_pool, budget_day(project, now)),
+            warnings=self.warnings.within(key[0]),
+            start_timeout=self._install.start_timeout,
         )
 
-    def book(self, trigger: Trigger, runs: int, waiting: Waiting | None) -> None:
+    def book(self, trigger: Trigger, status: TriggerStatus, coming: Sequence[float] = ()) -> None:
+        """`coming` has the caps of runs that are not in status yet."""
         project_pool, group_pool = _pools(trigger, self._world.project_of(trigger))
-        reason = waiting and waiting.reason
-        woken = self._projects.enter(project_pool, trigger.key, runs, waits=reason == PROJECT_FULL)
+        caps = [*(run.max_cost_usd for run in status.active or []), *coming]
+        runs, reason = len(caps), status.waiting.reason if status.waiting and not coming else None
+        woken = self._projects.enter(project_pool, trigger.key, runs, sum(caps), waits=reason == PROJECT_FULL)
+        namespace, spent = trigger.owner.namespace, status.spent
+        if spent and self.spending.note(namespace, spent.project, trigger.owner.uid, spent.day, spent.usd):
+            self._world.touch_cron_jobs(namespace)  # a spent budget suspends them
         woken += self._groups.enter(group_pool, trigger.key, runs, waits=reason == GROUP_BUSY)
         for key in woken:
             self._wake(key)
@@ -58,7 +73,8 @@ class Gatherer:
             self._refusals[key] = Refusal(f"The Job could not be created: {error}.", retry_at, attempts)
 
     def forget(self, key: Key) -> None:
-        self._lookups.release(key)
+        self.lookups.release(key)
+        self.warnings.set_asking(key, False)
         self._refusals.pop(key, None)
         self._world.requests.pop(key, None)
         for waiter in self._projects.close(key) + self._groups.close(key):
@@ -67,10 +83,10 @@ class Gatherer:
     def _unmet(self, user: Key, need: Need, *, just_applied: bool) -> NotReady | None:
         if need.kind == "ConfigMap" and (watched := self._world.config_maps.get((user[0], need.name))):
             return need.unmet_by(watched.found)
-        return self._lookups.missing(user, need, just_applied=just_applied)
+        return self.lookups.missing(user, need, just_applied=just_applied)
 
 
-def _pools(trigger: Trigger, project: Project | None) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
+def _pools(trigger: Trigger, project: Project | None) -> tuple[Key, tuple[str, ...] | None]:
     pool = trigger.owner.namespace, project.name if project else ""
     group = None if isinstance(trigger.spec, list) else trigger.spec.concurrency.group
     return pool, (*pool, group) if group else None

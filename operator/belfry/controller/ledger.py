@@ -12,6 +12,8 @@ Pool = tuple[str, ...]
 class _Account:
     runs: dict[Key, int] = field(default_factory=dict)
     total: int = 0
+    reservations: dict[Key, float] = field(default_factory=dict)
+    reserved: float = 0
     line: dict[Key, None] = field(default_factory=dict)
 
 
@@ -25,9 +27,13 @@ class Ledger:
         if account is None:
             return Load()
         other = next((key[1] for key in account.runs if key != trigger), None)
-        return Load(account.total - account.runs.get(trigger, 0), next(iter(account.line), trigger) != trigger, other)
+        running, reserved = (
+            account.total - account.runs.get(trigger, 0),
+            account.reserved - account.reservations.get(trigger, 0),
+        )
+        return Load(running, next(iter(account.line), trigger) != trigger, other, round(reserved, 6))
 
-    def enter(self, pool: Pool | None, trigger: Key, runs: int, *, waits: bool) -> list[Key]:
+    def enter(self, pool: Pool | None, trigger: Key, runs: int, reserved: float = 0, *, waits: bool) -> list[Key]:
         """Returns the triggers whose turn it may be now."""
         woken = self.close(trigger) if self._pools.get(trigger, pool) != pool else []
         if pool is None or not (runs or waits or trigger in self._pools):
@@ -36,8 +42,9 @@ class Ledger:
         freed = account.runs.get(trigger, 0) - runs
         left_line = trigger in account.line and not waits
         account.total -= freed
+        account.reserved += reserved - account.reservations.pop(trigger, 0)
         if runs:
-            account.runs[trigger] = runs
+            account.runs[trigger], account.reservations[trigger] = runs, reserved
         else:
             account.runs.pop(trigger, None)
         if waits:

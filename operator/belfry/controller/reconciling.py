@@ -9,28 +9,37 @@ from collections import OrderedDict
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from time import monotonic
+from typing import Protocol
 
 from belfry.cluster.client import ApiError, Client
 from belfry.controller.announcing import Announcer
-from belfry.controller.chores import Chores
+from belfry.controller.chronicling import Chronicler
 from belfry.controller.cron_jobs import CronJobKeeper
 from belfry.controller.gathering import Gatherer
 from belfry.controller.launching import CREATES_PER_NAMESPACE, Launch, Launcher
-from belfry.controller.lookups import Lookups, Unknown
+from belfry.controller.lookups import Unknown
 from belfry.controller.publishing import Publisher
-from belfry.controller.sourcing import Sources
+from belfry.controller.recording import Recorder
+from belfry.controller.settings import Settings
 from belfry.controller.tending import JobTender
 from belfry.controller.timers import LAST_SLEEP_SECONDS, Timers
 from belfry.controller.world import World
 from belfry.core.decisions import decide
+from belfry.core.following import is_new
 from belfry.core.plans import Facts, Plan
-from belfry.core.pods import Install
+from belfry.core.records import active_run
 from belfry.core.resources import Key, Trigger
+from belfry.store.store import Store
 
 # How long changes are worked on before timers and sockets get a turn.
 SLICE_SECONDS = 0.005
+WAIT_FOR_THE_STORE_SECONDS = 3
 PAUSE_AFTER_A_BUG = timedelta(seconds=30)
 log = logging.getLogger(__name__)
+
+
+class Part(Protocol):
+    async def run(self) -> None: ...
 
 
 def clock() -> datetime:
@@ -38,21 +47,23 @@ def clock() -> datetime:
 
 
 class Reconciler:
-    def __init__(self, client: Client, world: World, install: Install) -> None:
+    def __init__(self, client: Client, world: World, store: Store, settings: Settings) -> None:
         self._client, self._world = client, world
         self._changed: OrderedDict[Key, None] = OrderedDict()
         self._stirred = asyncio.Event()
         self._timers = Timers()
-        self._lookups = Lookups(client, self.wake)
-        self._gatherer = Gatherer(world, self._lookups, self.wake, running_since=clock())
+        install = settings.install
+        self._gatherer = Gatherer(client, world, self.wake, install, clock())
         self._launcher = Launcher(client, world, install, self._launched)
-        calm = self._launcher.idle
-        self._publisher = Publisher(client, world, calm)
-        self._announcer = Announcer(client, calm)
-        self._tender = JobTender(client, world, calm)
+        self.calm = self._launcher.idle
+        self.publisher = Publisher(client, world, self.calm)
+        self.announcer = Announcer(client, self.calm)
+        self.recorder = Recorder(store, self.calm)
+        spending, status_of = self._gatherer.spending, self.publisher.status_of
+        self._chronicler = Chronicler(world, store, self.recorder, spending, status_of, settings.retention)
+        self._tender = JobTender(client, world, self.recorder, self.calm)
         self._cron_jobs = CronJobKeeper(client, world, install, self.wake)
-        self._sources = Sources(client, world, self._announcer, calm)
-        self._chores = [part.chores for part in (self._publisher, self._announcer, self._tender, self._cron_jobs)]
+        self._chores = [part.chores for part in (self.publisher, self.announcer, self._tender, self._cron_jobs)]
 
     def wake(self, key: Key) -> None:
         self._changed[key] = None
@@ -61,15 +72,15 @@ class Reconciler:
     async def run(self) -> None:
         """To be started once the world has been listed."""
         self._world.on_change = self.wake
+        self._world.triggers.listeners.append(self._trigger_changed)
         self._take_stock()
+        parts: list[Part] = [self._gatherer.lookups, self._gatherer.warnings, self._launcher, self.recorder]
         async with asyncio.TaskGroup() as tasks:
-            for work in (
-                self._lookups.run(),
-                self._launcher.run(),
-                self._sources.run(),
-                *map(Chores.run, self._chores),
-            ):
-                tasks.create_task(work)
+            for part in (*parts, self._chronicler, *self._chores):
+                tasks.create_task(part.run())
+            # What deleted triggers have spent is in the store alone.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._chronicler.first_try_over.wait(), WAIT_FOR_THE_STORE_SECONDS)
             prepared_for = None
             while True:
                 self._work_a_slice()
@@ -83,6 +94,7 @@ class Reconciler:
         """Waits until all that was decided has been written."""
         while self._changed or self._launcher.in_flight or any(self._chores):  # noqa: ASYNC110
             await asyncio.sleep(0.02)
+        await self.recorder.flushed.wait()
 
     def _take_stock(self) -> None:
         """Every run that may be going is on the books, and the line as it stood, before the first fire is admitted."""
@@ -91,9 +103,16 @@ class Reconciler:
             return trigger.status.waiting.since if trigger.status.waiting else trigger.created
 
         for trigger in sorted(self._world.triggers, key=waiting_since):
-            unfinished = sum(job.ending is None for job in self._world.jobs_of(trigger).values())
-            self._gatherer.book(trigger, unfinished, trigger.status.waiting)
+            known = {run.job for run in trigger.status.active or []}
+            unseen = [job for job in self._world.jobs_of(trigger).values() if job.name not in known]
+            caps = [active_run(job).max_cost_usd for job in unseen if not job.ending or is_new(job, trigger.status)]
+            self._gatherer.book(trigger, trigger.status, caps)
+            self._chronicler.record_what_is_known(trigger, clock())
             self.wake(trigger.key)
+
+    def _trigger_changed(self, key: Key, before: Trigger | None, after: Trigger | None) -> None:
+        if before and not before.deleting and (after is None or after.deleting or after.owner != before.owner):
+            self._chronicler.close_the_books(before, clock())
 
     def _work_a_slice(self) -> None:
         for key in self._timers.pop_due(clock()):
@@ -121,7 +140,9 @@ class Reconciler:
             self._gatherer.forget(key)
             return
         try:
-            facts = self._gatherer.facts(trigger, self._publisher.status_of(trigger), self._cron_jobs.refusals.get(key))
+            facts = self._gatherer.facts(
+                trigger, self.publisher.status_of(trigger), self._cron_jobs.refusals.get(key), now
+            )
             self._carry_out(trigger, facts, decide(trigger, facts, now), now)
         except Unknown:
             return
@@ -130,16 +151,19 @@ class Reconciler:
             self._timers.set(key, now + PAUSE_AFTER_A_BUG)
 
     def _carry_out(self, trigger: Trigger, facts: Facts, plan: Plan, now: datetime) -> None:
-        owner, coming = trigger.owner, bool(plan.start or plan.expects_cron_job)
+        owner = trigger.owner
         if plan.start:
             self._launcher.add(Launch(trigger, facts.project, *plan.start))
-        self._gatherer.book(trigger, len(plan.status.active or []) + coming, None if coming else plan.status.waiting)
+        self._gatherer.book(trigger, plan.status, [plan.coming.max_cost_usd] if plan.coming else [])
+        self._gatherer.warnings.set_asking(trigger.key, plan.needs_warnings)
+        for record in plan.records:
+            self.recorder.record(record)
         self._timers.set(trigger.key, plan.wake_at)
-        self._publisher.set_status(trigger, plan.status)
+        self.publisher.set_status(trigger, plan.status)
         self._tender.tend(owner, facts, plan)
         self._cron_jobs.wish(owner, plan.cron_job)
         for notice in plan.notices:
-            self._announcer.announce(owner.reference() | {"namespace": owner.namespace}, notice, now)
+            self.announcer.announce(owner.reference() | {"namespace": owner.namespace}, notice, now)
 
     def _launched(self, key: Key, error: ApiError | None) -> None:
         self._gatherer.note_launch(key, error, clock())

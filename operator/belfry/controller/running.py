@@ -5,20 +5,28 @@ import logging
 from contextlib import suppress
 
 from belfry.cluster.client import Client
+from belfry.controller.intake import Intake
 from belfry.controller.reconciling import Reconciler
 from belfry.controller.settings import Settings
+from belfry.controller.sinks import Sinks
+from belfry.controller.sourcing import Sources
 from belfry.controller.watching import Watcher
 from belfry.controller.world import World
+from belfry.store.store import Store
 
 SETTLE_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
 class Controller:
-    def __init__(self, client: Client, settings: Settings) -> None:
+    def __init__(self, client: Client, store: Store, settings: Settings) -> None:
         self._world = World(client, settings.watch_namespaces)
         self._watcher = Watcher(client, self._world)
-        self._reconciler = Reconciler(client, self._world, settings.install)
+        self._reconciler = reconciler = Reconciler(client, self._world, store, settings)
+        self._sources = Sources(client, self._world, reconciler.announcer, reconciler.calm)
+        self._sinks = Sinks(client, self._world, store, reconciler.announcer)
+        reconciler.recorder.on_stored.append(self._sinks.nudge)
+        self.intake = Intake(client, self._world, store, reconciler.recorder)
         self._started = asyncio.Event()
 
     @property
@@ -44,4 +52,4 @@ class Controller:
         await self._watcher.synced.wait()
         log.info("Watching %s", ", ".join(self._world.namespaces) or "all namespaces")
         self._started.set()
-        await self._reconciler.run()
+        await asyncio.gather(self._reconciler.run(), self._sources.run(), self._sinks.run())

@@ -1,9 +1,11 @@
 """The operator's settings, each read from an environment variable that starts with BELFRY_."""
 
+import os
 from datetime import timedelta
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from belfry.core.durations import parse_duration
@@ -19,6 +21,11 @@ Duration = Annotated[
 ]
 
 
+def _own_database() -> SecretStr:
+    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+    return SecretStr(f"sqlite:///{state / 'belfry/belfry.db'}")
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="BELFRY_")
 
@@ -29,6 +36,8 @@ class Settings(BaseSettings):
     url: str | None = None
     """Where pods reach this operator. Without it, runs keep no transcript and cannot resume."""
     start_timeout: Duration = timedelta(minutes=5)
+    database_url: SecretStr = Field(default_factory=_own_database)
+    retention: Duration = timedelta(days=90)
     host: str = "127.0.0.1"
     port: Annotated[int, Field(ge=0, le=65535)] = 8080
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"

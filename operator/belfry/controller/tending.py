@@ -5,17 +5,22 @@ from functools import partial
 
 from belfry.cluster.client import JOBS, STRATEGIC_PATCH, ApiError, Client
 from belfry.controller.chores import Chores
+from belfry.controller.recording import Recorder
 from belfry.controller.world import World
 from belfry.core.jobs import Owner, instant
 from belfry.core.plans import Facts, Plan
+from belfry.core.resources import Key
 from belfry.model import names
 from belfry.model.base import Json
 
 
 class JobTender:
-    def __init__(self, client: Client, world: World, calm: asyncio.Event) -> None:
+    def __init__(self, client: Client, world: World, recorder: Recorder, calm: asyncio.Event) -> None:
         self._client, self._world = client, world
         self.chores = Chores("change a Job", 4, calm)
+        self._recorder = recorder
+        self._unstored: set[Key] = set()
+        recorder.on_stored.append(self._prune_what_is_stored)
 
     def tend(self, owner: Owner, facts: Facts, plan: Plan) -> None:
         for job in facts.jobs.values():
@@ -32,7 +37,19 @@ class JobTender:
             patch = {"metadata": {"annotations": noted}, "spec": {"activeDeadlineSeconds": 0}}
             self._patch_later("stop", owner.namespace, name, patch)
         for name in plan.prune:
-            self.chores.add(("delete", owner.namespace, name), partial(self._delete, owner.namespace, name))
+            self._prune((owner.namespace, name))
+
+    def _prune(self, job: Key) -> None:
+        """While the database is down, a Job is all there is of its result."""
+        if self._recorder.holds(job):
+            self._unstored.add(job)
+        else:
+            self.chores.add(("delete", *job), partial(self._delete, *job))
+
+    def _prune_what_is_stored(self) -> None:
+        waiting, self._unstored = self._unstored, set()
+        for job in waiting:
+            self._prune(job)
 
     def _patch_later(self, what: str, namespace: str, name: str, patch: Json) -> None:
         self.chores.add((what, namespace, name), partial(self._patch, namespace, name, patch))

@@ -10,8 +10,9 @@ from belfry.cluster.mirrors import Mirror
 from belfry.core.config_maps import ConfigMap
 from belfry.core.cron_jobs import CronJob
 from belfry.core.jobs import Owner, job_stem
+from belfry.core.pod_states import Pod
 from belfry.core.resources import IMPLICIT_PROJECT, Key, Project, Trigger
-from belfry.core.runs import Job, Pod
+from belfry.core.runs import Job
 
 OwnerKey = tuple[str, str]  # namespace and the Trigger's UID
 
@@ -35,6 +36,7 @@ class World:
         ]
         self.requests: dict[Key, list[str]] = {}
         """Values of run-requested that a newer one has replaced before a decision could see them."""
+        self.listed = False
         self.on_change: Callable[[Key], None] = lambda key: None
 
         self._keys: dict[OwnerKey, Key] = {}
@@ -51,6 +53,7 @@ class World:
     async def refresh(self) -> None:
         scopes = self.namespaces or (None,)
         await asyncio.gather(*(mirror.refresh(scope) for mirror in self.mirrors for scope in scopes))
+        self.listed = True
 
     def project_of(self, trigger: Trigger) -> Project | None:
         namespace = trigger.owner.namespace
@@ -64,8 +67,19 @@ class World:
     def pods_of(self, trigger: Trigger) -> dict[str, Pod]:
         return self._pods.get((trigger.owner.namespace, trigger.owner.uid), {})
 
+    def pod_of(self, namespace: str, trigger_uid: str, job: str) -> Pod | None:
+        return self._pods.get((namespace, trigger_uid), {}).get(job)
+
+    def trigger_with(self, namespace: str, uid: str) -> Trigger | None:
+        key = self._keys.get((namespace, uid))
+        return self.triggers.get(key) if key else None
+
     def cron_job_of(self, owner: Owner) -> CronJob | None:
         return self.cron_jobs.get((owner.namespace, job_stem(owner))) if self.cron_jobs.size(owner.namespace) else None
+
+    def touch_cron_jobs(self, namespace: str) -> None:
+        for cron_job in self.cron_jobs.within(namespace):
+            self._touch((namespace, cron_job.trigger_uid))
 
     def _trigger_changed(self, key: Key, before: Trigger | None, after: Trigger | None) -> None:
         if before:
@@ -104,15 +118,19 @@ class World:
             self._touch((key[0], after.trigger_uid))
 
     def _pod_changed(self, key: Key, before: Pod | None, after: Pod | None) -> None:
-        if before:
-            owner = key[0], before.trigger_uid
-            # A deleted pod's result is kept for as long as its Job, which has none of its own.
-            if not (before.ending and self.jobs.get((key[0], before.job))):
-                _remove(self._pods, owner, before.job)
+        for pod, present in ((before, False), (after, True)):
+            if pod is None or (pod is before and after and after.trigger_uid == pod.trigger_uid):
+                continue
+            owner = key[0], pod.trigger_uid
+            first = self.pod_of(*owner, pod.job)
+            if first and first.name != pod.name and (first.started or not present):
+                continue  # The first pod has claimed the run, and a second one does nothing.
+            if present:
+                self._pods.setdefault(owner, {})[pod.job] = pod
+            elif not (pod.ending and self.jobs.get((key[0], pod.job))):
+                # A deleted pod's result is kept for as long as its Job, which has none of its own.
+                _remove(self._pods, owner, pod.job)
             self._touch(owner)
-        if after:
-            self._pods.setdefault((key[0], after.trigger_uid), {})[after.job] = after
-            self._touch((key[0], after.trigger_uid))
 
     def _touch(self, owner: OwnerKey) -> None:
         if key := self._keys.get(owner):

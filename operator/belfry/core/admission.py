@@ -42,6 +42,15 @@ class Load:
     running: int = 0
     others_wait_longer: bool = False
     one_running: str | None = None
+    reserved_usd: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Money:
+    spent_usd: float
+    """By the project, today."""
+    reserved_usd: float
+    """For the trigger's own runs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +61,7 @@ class Situation:
     group_load: Load
     refusal: Refusal | None
     now: datetime
+    money: Money
     newer_is_due: bool = False
 
 
@@ -110,6 +120,24 @@ def project_full(situation: Situation) -> Verdict | None:
     return None
 
 
+def budget_spent(situation: Situation) -> Verdict | None:
+    return _over_budget(situation, 0)
+
+
+def budget_reserved(situation: Situation) -> Verdict | None:
+    """Comes after the wait for room, by the end of which most reservations have turned into far smaller costs."""
+    return _over_budget(situation, situation.load.reserved_usd + situation.money.reserved_usd)
+
+
+def _over_budget(situation: Situation, reserved: float) -> Verdict | None:
+    budget, cap = situation.checked.project.limits.daily_budget_usd, situation.checked.max_cost_usd
+    spent = situation.money.spent_usd
+    if round(spent + reserved + cap - budget, 6) <= 0:
+        return None
+    taken = f"${spent:.2f} is spent" + (f" and ${reserved:.2f} reserved" if reserved else "")
+    return Skipped("OverBudget", f"Of the daily budget of ${budget:.2f}, {taken}, and a run may cost ${cap:.2f}.")
+
+
 def job_refused(situation: Situation) -> Verdict | None:
     refusal = situation.refusal
     if refusal and situation.now < refusal.retry_at:
@@ -117,7 +145,14 @@ def job_refused(situation: Situation) -> Verdict | None:
     return None
 
 
-CHECKS: tuple[Callable[[Situation], Verdict | None], ...] = (previous_run_active, group_busy, project_full, job_refused)
+CHECKS: tuple[Callable[[Situation], Verdict | None], ...] = (
+    previous_run_active,
+    group_busy,
+    budget_spent,
+    project_full,
+    budget_reserved,
+    job_refused,
+)
 
 
 def admit(situation: Situation) -> Verdict:

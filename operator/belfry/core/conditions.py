@@ -40,6 +40,9 @@ def conditions(
     ready = condition("Ready", True, "Valid", " ".join(("The spec is valid.", *notes)))
     if hold:
         return [ready, condition("Armed", False, hold.reason, hold.message)]
+    if status.backoff_until:
+        message = f"{status.consecutive_failures} runs in a row have failed, so it tries at doubling distances."
+        return [ready, condition("Armed", True, "BackingOff", f"{message} A success or an edit ends that.")]
     if status.cursor and status.cursor.snoozed_until:
         return [ready, condition("Armed", True, "Snoozed", "The next fire has been moved to status.nextFireTime.")]
     return [ready, condition("Armed", True, "Scheduled", "The trigger fires at status.nextFireTime.")]

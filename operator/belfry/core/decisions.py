@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from belfry.core.breaker import count_failures
 from belfry.core.checks import Checked, check
 from belfry.core.conditions import AtRest, Hold, conditions
 from belfry.core.cron_jobs import CronJobWish
@@ -12,6 +13,7 @@ from belfry.core.problems import NotReady, Problem, Stalled
 from belfry.core.requests import close_request, take_requests
 from belfry.core.resources import Trigger
 from belfry.core.slots import arm, forgo
+from belfry.core.zombies import stop_zombies
 from belfry.model import names
 from belfry.model.status import LastRun
 
@@ -22,9 +24,10 @@ NO_SLOT_LEFT = AtRest("Finished", "The time in spec.trigger.runAt has passed. Se
 
 
 def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
-    plan = Plan(facts.status, prune=prunable(trigger, facts))
+    plan = Plan(trigger, facts.status, prune=prunable(trigger, facts))
     take_requests(plan, trigger, facts, now)
     ended = follow_runs(plan, facts, now)
+    stop_zombies(plan, facts, now)
     plan.update(waiting=None)
     succeeded = any(_counts_for_once(run, facts) for run in ended)
     hold: Hold | None
@@ -33,12 +36,14 @@ def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
     except NotReady as problem:
         hold, notes = problem, []
         plan.update(tools=None, schedule=None)
+        count_failures(plan, trigger, facts, ended, None)
         if succeeded and facts.status.cursor:
             plan.update(finished=facts.status.cursor.schedule)
         _disarm(plan, hold, now)
         _refuse_requests(plan, problem)
     else:
         plan.update(tools=list(checked.grant.tools), schedule=checked.label)
+        count_failures(plan, trigger, facts, ended, checked.schedule)
         finished = checked.spec.trigger.once and (succeeded or facts.status.finished == checked.fingerprint)
         plan.update(finished=checked.fingerprint if finished else None)
         hold, notes = _arm_and_fire(plan, trigger, checked, facts, now), list(checked.notes)
@@ -111,5 +116,5 @@ def _disarm(plan: Plan, hold: Hold, now: datetime) -> None:
 
 def _refuse_requests(plan: Plan, problem: NotReady) -> None:
     for request in plan.status.queued_requests or []:
-        plan.skip(request.time, request.time, problem.reason, f"{problem}.")
+        plan.skip(request.time, request.time, problem.reason, f"{problem}.", request=request.value)
         close_request(plan, request.value)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from belfry.core.admission import Fire, Replace, Situation, Skipped, Start, Wait, admit
+from belfry.core.admission import Fire, Money, Replace, Situation, Skipped, Start, Wait, admit, budget_spent
 from belfry.core.checks import Checked
 from belfry.core.cron_jobs import ADMITTED_AHEAD, PATIENCE
 from belfry.core.durations import format_duration
@@ -23,7 +23,8 @@ class Firing:
     def __init__(self, plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, now: datetime) -> None:
         self._plan, self._trigger, self._checked, self._facts, self._now = plan, trigger, checked, facts, now
         active = [run.job for run in plan.status.active or []]
-        self._situation = Situation(checked, active, facts.load, facts.group_load, facts.refusal, now)
+        money = Money(facts.spent_usd + plan.charged_usd, sum(run.max_cost_usd for run in plan.status.active or []))
+        self._situation = Situation(checked, active, facts.load, facts.group_load, facts.refusal, now, money)
 
     def fire_what_is_due(self, slots: Slots | None) -> None:
         """Without `slots` the schedule is not armed, and only requests fire."""
@@ -42,20 +43,20 @@ class Firing:
             else:
                 self._start(fire, slots)
             break
-        if slots and self._now < slots.due(slots.upcoming) < NEVER:
-            self._plan.wake_by(slots.due(slots.upcoming))
+        if slots and (coming := self._plan.status.next_fire_time) and self._now < coming:
+            self._plan.wake_by(coming)
 
     def cron_job_may_fire(self, slots: Slots) -> bool:
         """While the operator is up, a CronJob is held to the same admission as a timer."""
         plan, slot = self._plan, slots.upcoming
-        if slots.snooze:
+        if slots.snooze or budget_spent(self._situation) or (plan.status.backoff_until or slot) > slot:
             return False
         if self._now < slot - ADMITTED_AHEAD:
             plan.wake_by(slot - ADMITTED_AHEAD)
             return True
-        if self._now < slot and not plan.start:
-            plan.expects_cron_job = isinstance(admit(self._situation), Start)
-        return plan.expects_cron_job
+        if self._now < slot and isinstance(admit(self._situation), Start):
+            plan.coming = self._checked
+        return plan.coming is not None and plan.start is None
 
     def _expired(self, fire: Fire) -> Skipped | None:
         window = self._checked.catch_up_window
@@ -65,7 +66,7 @@ class Firing:
 
     def _skip(self, fire: Fire, verdict: Skipped, slots: Slots | None) -> None:
         if fire.request:
-            self._plan.skip(fire.due, fire.due, verdict.reason, verdict.message)
+            self._plan.skip(fire.due, fire.due, verdict.reason, verdict.message, request=fire.request)
             close_request(self._plan, fire.request)
         elif slots:
             slots.skip_through(fire.slot, verdict.reason, verdict.message)
@@ -84,9 +85,9 @@ class Firing:
 
     def _start(self, fire: Fire, slots: Slots | None) -> None:
         plan, waited = self._plan, self._facts.status.waiting
+        plan.coming = self._checked
         by_cron_job = self._checked.spec.trigger.backend == "cronJob" and slots and fire.slot and not slots.snooze
         if by_cron_job and not waited and self._now < fire.due + PATIENCE:
-            plan.expects_cron_job = True
             plan.wake_by(fire.due + PATIENCE)
             return
         # The fire stays due until its Job is seen, so a crash before that loses nothing.

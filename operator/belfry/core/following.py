@@ -1,13 +1,17 @@
 """Brings the runs in a trigger's status into line with its Jobs."""
 
-from datetime import datetime
+from collections.abc import Iterator, Mapping
+from datetime import date, datetime
 
 from belfry.core.jobs import instant
 from belfry.core.plans import Facts, Notice, Plan
+from belfry.core.pod_states import Ending, Pod
+from belfry.core.records import active_run, budget_day, charge, ended_record, running_record, skip_record
 from belfry.core.requests import close_request
-from belfry.core.resources import Trigger
-from belfry.core.runs import REPORT_GRACE, Ending, Job, run_ending
-from belfry.model.status import ActiveRun, LastRun, TriggerStatus
+from belfry.core.resources import Project, Trigger
+from belfry.core.runs import NODE_GRACE, REPORT_GRACE, Job, run_ending
+from belfry.model.history import RunRecord
+from belfry.model.status import ActiveRun, LastRun, Spent, TriggerStatus
 
 FINISHED_JOBS_KEPT = 3
 
@@ -32,17 +36,45 @@ def follow_runs(plan: Plan, facts: Facts, now: datetime) -> list[LastRun]:
             _note_fire(plan, job)
         elif _is_over(job, facts, now):
             continue
-        runs[job.name] = ActiveRun(job=job.name, start_time=job.created)
+        runs[job.name] = active_run(job)
+        plan.records.append(running_record(plan.trigger, runs[job.name], job))
 
     endings: list[tuple[Ending, ActiveRun]] = []
     for name in list(runs):
-        known = facts.jobs.get(name)
-        if ending := run_ending(known, facts.pods.get(name), now):
+        known, pod = facts.jobs.get(name), facts.pods.get(name)
+        # With no pod to go by, a run from before the operator's start may have done anything.
+        if not runs[name].started and (pod.started if pod else _ran_unseen(runs[name], known, facts)):
+            runs[name] = runs[name].model_copy(update={"started": True})
+        if ending := run_ending(known, pod, now):
             endings.append((ending, runs.pop(name)))
         elif known and known.ending:
             plan.wake_by(known.ending.time + REPORT_GRACE)
+        elif pod and pod.deleted_by:
+            plan.wake_by(pod.deleted_by + NODE_GRACE)
     plan.update(active=list(runs.values()) or None)
-    return [_record(plan, run, ending) for ending, run in sorted(endings, key=lambda ended: ended[0].time)]
+    return [_record(plan, run, ending, facts, now) for ending, run in sorted(endings, key=lambda ended: ended[0].time)]
+
+
+def records_at_rest(
+    trigger: Trigger, project: Project | None, jobs: Mapping[str, Job], pods: Mapping[str, Pod], now: datetime
+) -> Iterator[RunRecord]:
+    """What status and the Jobs tell of fires that no decision will record again."""
+    status = trigger.status
+    active, last = {run.job for run in status.active or []}, status.last_run
+    if status.last_skip:
+        yield skip_record(trigger, status.last_skip)
+    runs = {name: active_run(job) for name, job in jobs.items() if name in active or not is_new(job, status)}
+    if last:
+        runs.setdefault(last.job, ActiveRun(job=last.job, start_time=last.start_time))
+    for name, run in runs.items():
+        record = running_record(trigger, run, jobs.get(name))
+        ending = (
+            Ending(last, last.finish_time) if last and last.job == name else run_ending(jobs[name], pods.get(name), now)
+        )
+        if name in active or ending is None:
+            yield record
+        else:
+            yield ended_record(record, ending, charge(run, ending), budget_day(project, ending.time))
 
 
 def prunable(trigger: Trigger, facts: Facts) -> list[str]:
@@ -70,16 +102,31 @@ def _note_fire(plan: Plan, job: Job) -> None:
     plan.notices.append(Notice("Fired", f"Started the Job {job.name}, {cause}."))
 
 
+def _ran_unseen(run: ActiveRun, job: Job | None, facts: Facts) -> bool:
+    return run.start_time < facts.running_since and (job is None or (job.ending is not None and not job.stopped))
+
+
+def _charge(plan: Plan, usd: float, day: date) -> None:
+    before, project = plan.status.spent, plan.trigger.project
+    earlier = before.usd if before and (before.project, before.day) == (project, day) else 0
+    plan.update(spent=Spent(project=project, day=day, usd=round(earlier + usd, 6)))
+    plan.charged_usd += usd
+
+
 def _is_over(job: Job, facts: Facts, now: datetime) -> bool:
     last_run = facts.status.last_run
     recorded = last_run is not None and last_run.job == job.name
     return recorded or bool(job.ending or run_ending(job, facts.pods.get(job.name), now))
 
 
-def _record(plan: Plan, run: ActiveRun, ending: Ending) -> LastRun:
+def _record(plan: Plan, run: ActiveRun, ending: Ending, facts: Facts, now: datetime) -> LastRun:
     report, finish_time = ending.report, ending.time.replace(microsecond=0)
     last_run = LastRun(**dict(report), job=run.job, start_time=run.start_time, finish_time=finish_time)
     plan.update(last_run=last_run)
+    charged, day = charge(run, ending), budget_day(facts.project, ending.time)
+    plan.records.append(ended_record(running_record(plan.trigger, run, facts.jobs.get(run.job)), ending, charged, day))
+    if charged and day >= budget_day(facts.project, now):
+        _charge(plan, charged, day)
     if report.outcome == "Succeeded":
         plan.notices.append(Notice("RunSucceeded", f"The run {run.job} succeeded."))
     else:

@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from belfry.core.admission import Fire, Load, Refusal
 from belfry.core.checks import Checked
 from belfry.core.cron_jobs import CronJobWish
-from belfry.core.jobs import instant
+from belfry.core.jobs import digest, instant, job_stem
+from belfry.core.pod_states import Pod, Trouble
 from belfry.core.problems import NotReady
-from belfry.core.resources import Project
-from belfry.core.runs import Job, Pod
+from belfry.core.records import skip_record
+from belfry.core.resources import Project, Trigger
+from belfry.core.runs import Job
+from belfry.model.history import RunRecord
 from belfry.model.run import Report
 from belfry.model.status import Skip, TriggerStatus
 
@@ -32,6 +35,10 @@ class Facts:
     cron_job_refusal: str | None = None
     requests: tuple[str, ...] = ()
     """Values that belfry.dev/run-requested has had since the last decision."""
+    spent_usd: float = 0
+    """By the project, today."""
+    warnings: Mapping[str, Trouble] = field(default_factory=dict)
+    start_timeout: timedelta = timedelta(minutes=5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,14 +54,19 @@ class Notice:
 class Plan:
     """Filled in step by step by `decide`."""
 
+    trigger: Trigger
     status: TriggerStatus
     start: tuple[Fire, Checked] | None = None
-    expects_cron_job: bool = False
-    """The CronJob may start the coming slot, so room is kept for it."""
+    coming: Checked | None = None
+    """Set if a run is about to start, by `start` or by the CronJob, so that room and money are kept for it."""
     cron_job: CronJobWish | None = None
     stop: dict[str, Report] = field(default_factory=dict)
     prune: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    records: list[RunRecord] = field(default_factory=list)
+    charged_usd: float = 0
+    """For the runs that this decision has seen end today."""
+    needs_warnings: bool = False
     wake_at: datetime | None = None
 
     def update(self, **fields: Any) -> None:
@@ -63,8 +75,11 @@ class Plan:
     def wake_by(self, moment: datetime) -> None:
         self.wake_at = min(moment, self.wake_at or moment)
 
-    def skip(self, first: datetime, last: datetime, reason: str, why: str) -> None:
+    def skip(self, first: datetime, last: datetime, reason: str, why: str, *, request: str | None = None) -> None:
         what = f"the fire due at {instant(last)}" if first == last else f"all from {instant(first)} to {instant(last)}"
         message = f"Skipped {what}. {why}"
-        self.update(last_skip=Skip(time=last, reason=reason, message=message))
+        name = f"{job_stem(self.trigger.owner)}-s{digest(request or instant(last), 12)}"
+        skip = Skip(id=name, cause="request" if request else "schedule", time=last, reason=reason, message=message)
+        self.update(last_skip=skip)
+        self.records.append(skip_record(self.trigger, skip))
         self.notices.append(Notice("Skipped", f"{reason}: {message}", warning=True))

@@ -29,7 +29,7 @@ def take_requests(plan: Plan, trigger: Trigger, facts: Facts, now: datetime) -> 
         try:
             requested_at = _time_of(value)
         except ValueError as error:
-            plan.skip(now, now, "InvalidRequest", f"{names.RUN_REQUESTED}: {error}.")
+            plan.skip(now, now, "InvalidRequest", f"{names.RUN_REQUESTED}: {error}.", request=value)
             close_request(plan, value)
             continue
         if requested_at < trigger.created:
@@ -37,7 +37,7 @@ def take_requests(plan: Plan, trigger: Trigger, facts: Facts, now: datetime) -> 
             plan.notices.append(Notice("RequestIgnored", message))
             close_request(plan, value)
         elif len(queued) >= MOST_QUEUED:
-            plan.skip(now, now, "QueueFull", f"{MOST_QUEUED} requests are waiting already.")
+            plan.skip(now, now, "QueueFull", f"{MOST_QUEUED} requests are waiting already.", request=value)
             close_request(plan, value)
         else:
             plan.update(queued_requests=[*queued, RunRequest(value=value, time=now)])

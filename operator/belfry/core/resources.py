@@ -83,6 +83,10 @@ class Trigger:
         return self.owner.namespace, self.owner.name
 
     @property
+    def project(self) -> str:
+        return "default" if isinstance(self.spec, list) else self.spec.project
+
+    @property
     def intent(self) -> object:
         """Differs whenever the user has changed what the trigger should do."""
         return self.owner.uid, self.generation, self.deleting, self.controls, self.source and self.source.fault

@@ -2,24 +2,19 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Self
 
-from pydantic import ValidationError
-
 from belfry.core.jobs import digest
+from belfry.core.pod_states import Ending, Pod, failure
 from belfry.model import names
 from belfry.model.base import Json
-from belfry.model.run import Report
+from belfry.model.run import Report, Turn
 
 # Jobs and pods come through separate watches, so a Job's end can be seen before its pod's report.
 REPORT_GRACE = timedelta(seconds=5)
-MAX_CAUSE_CHARACTERS = 1000
-
-
-@dataclass(frozen=True, slots=True)
-class Ending:
-    report: Report
-    time: datetime
+# A pod that is still there this long after it should have gone is on a node that no longer answers.
+NODE_GRACE = timedelta(minutes=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +31,11 @@ class Job:
     stopped: Report | None
     """Why the operator has told it to stop."""
     ending: Ending | None
+    turn: Turn | None = None
+
+    @property
+    def cause(self) -> str:
+        return "schedule" if self.slot else "request"
 
     @classmethod
     def read(cls, body: Json) -> Self:
@@ -45,6 +45,7 @@ class Job:
         slot = (
             datetime.fromisoformat(noted[names.SCHEDULED_AT]) if names.SCHEDULED_AT in noted else _named_slot(metadata)
         )
+        described = body.get("spec", {}).get("template", {}).get("metadata", {}).get("annotations", {}).get(names.TURN)
         return cls(
             name=metadata["name"],
             trigger_uid=metadata["labels"][names.TRIGGER_UID_LABEL],
@@ -56,30 +57,15 @@ class Job:
             owned="Trigger" in owners,
             stopped=Report.model_validate_json(noted[names.STOPPED]) if names.STOPPED in noted else None,
             ending=_job_ending(body.get("status", {})),
-        )
-
-
-@dataclass(frozen=True, slots=True)
-class Pod:
-    name: str
-    job: str
-    trigger_uid: str
-    ending: Ending | None
-
-    @classmethod
-    def read(cls, body: Json) -> Self:
-        metadata = body["metadata"]
-        return cls(
-            name=metadata["name"],
-            job=metadata["labels"].get("batch.kubernetes.io/job-name", ""),
-            trigger_uid=metadata["labels"][names.TRIGGER_UID_LABEL],
-            ending=_pod_ending(body),
+            turn=_turn(described) if described else None,
         )
 
 
 def run_ending(job: Job | None, pod: Pod | None, now: datetime) -> Ending | None:
     """None while the run may still be doing something."""
     reported = pod.ending if pod else None
+    if pod and not reported and pod.deleted_by and now >= pod.deleted_by + NODE_GRACE:
+        return Ending(failure("NodeLost", "The pod was deleted, and its node never confirmed its end."), now)
     if job is None:
         if pod and not reported:
             return None
@@ -91,10 +77,17 @@ def run_ending(job: Job | None, pod: Pod | None, now: datetime) -> Ending | None
     if job.stopped and not (reported and reported.report.outcome == "Succeeded"):
         ended = reported or (None if pod else job.ending)
         if ended:
-            return Ending(job.stopped.model_copy(update={"cost_usd": ended.report.cost_usd}), ended.time)
+            spent = {"cost_usd": reported.report.cost_usd, "usage": reported.report.usage} if reported else {}
+            return Ending(job.stopped.model_copy(update=spent), ended.time)
     if reported:
         return reported
     return job.ending if job.ending and now >= job.ending.time + REPORT_GRACE else None
+
+
+@lru_cache(maxsize=256)
+def _turn(described: str) -> Turn:
+    """A trigger's Jobs share one copy."""
+    return Turn.model_validate_json(described)
 
 
 def _named_slot(metadata: Json) -> datetime | None:
@@ -116,30 +109,8 @@ def _job_ending(status: Json) -> Ending | None:
         if condition["type"] == "Complete":
             report = Report(outcome="Succeeded", summary="The run's pod was deleted before its answer was read.")
         elif condition.get("reason") == "DeadlineExceeded":
-            report = _failure("DeadlineExceeded", "The Job passed its deadline with no result from its pod.")
+            report = failure("DeadlineExceeded", "The Job passed its deadline with no result from its pod.")
         else:
-            report = _failure("PodLost", "The run's pod failed and was deleted before its result was read.")
+            report = failure("PodLost", "The run's pod failed and was deleted before its result was read.")
         return Ending(report, datetime.fromisoformat(condition["lastTransitionTime"]))
     return None
-
-
-def _pod_ending(body: Json) -> Ending | None:
-    status = body.get("status", {})
-    states = {container["name"]: container["state"] for container in status.get("containerStatuses", [])}
-    stopped = states.get(names.AGENT_CONTAINER, {}).get("terminated")
-    if stopped is None and status.get("phase") != "Failed":
-        return None
-    stopped = stopped or {}
-    time = datetime.fromisoformat(stopped.get("finishedAt") or body["metadata"]["creationTimestamp"])
-    message = stopped.get("message") or status.get("message", "")
-    try:
-        return Ending(Report.model_validate_json(message), time)
-    except ValidationError:
-        reason = status.get("reason") or stopped.get("reason", "PodFailed")
-        exit_code = f" with exit code {stopped['exitCode']}" if stopped else ""
-        cause = f"The pod ended{exit_code} and left no result. {message[-MAX_CAUSE_CHARACTERS:]}"
-        return Ending(_failure(reason, cause.strip()), time)
-
-
-def _failure(reason: str, summary: str) -> Report:
-    return Report(outcome="Failed", reason=reason, summary=summary)

@@ -58,6 +58,13 @@ class Slots:
         self.snooze = moment
         self._show()
 
+    def back_off(self, until: datetime, now: datetime, *, goes_on: bool) -> None:
+        """Passes the slots that fell into a backoff in one record, and shows the first that lies beyond it."""
+        self.skip_through(self.newest_due(min(now, until - SECOND)), "BackingOff", "Too many runs in a row had failed.")
+        if goes_on and (last := self.newest_due(until - SECOND)):
+            beyond = self.after(last)
+            self._plan.update(next_fire_time=None if beyond == NEVER else self.due(beyond))
+
     def _cursor_at(self, slot: datetime) -> datetime:
         if slot != self.snooze:
             return slot
@@ -95,6 +102,8 @@ def arm(plan: Plan, trigger: Trigger, checked: Checked, schedule: Schedule, fact
             plan.skip(schedule.at, schedule.at, "RunAtPassed", "That time had passed when the trigger was armed.")
         _pass_started(slots, facts)
     _follow_snooze(slots, trigger.controls.snooze_until, plan.status.last_schedule_time, now)
+    if until := plan.status.backoff_until or before.backoff_until:
+        slots.back_off(until, now, goes_on=plan.status.backoff_until is not None)
     return slots
 
 

@@ -1,6 +1,6 @@
 """The status of a Trigger. With the spec and the Jobs, it is all that a restarted operator needs."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -47,9 +47,26 @@ class ActiveRun(Record):
     """The name of the run's Job."""
     start_time: datetime
     """When the Job was created."""
+    max_cost_usd: float = 0
+    """How much of the daily budget is reserved for it."""
+    started: bool = False
+    """Whether its pod may have spoken to the model."""
+
+
+class Spent(Record):
+    project: str
+    """The project whose budget was charged."""
+    day: date
+    """The day, in the Project's time zone."""
+    usd: float
+    """The cost of the runs that ended on that day. One whose cost is unknown counts with its cap."""
 
 
 class Skip(Record):
+    id: str
+    """Its name in the history of runs."""
+    cause: str
+    """What was skipped, such as schedule or request."""
     time: datetime
     """When the skipped fire was due."""
     reason: str
@@ -101,6 +118,12 @@ class TriggerStatus(Record):
     """Present while a fire is due and cannot start yet."""
     last_run: LastRun | None = None
     """The run that ended last."""
+    consecutive_failures: int | None = None
+    """How many runs in a row have failed."""
+    backoff_until: datetime | None = None
+    """After five failures in a row, nothing fires before this time, except on request."""
+    spent: Spent | None = None
+    """This trigger's share of the daily budget."""
     last_skip: Skip | None = None
     """The latest fire that started no run."""
     cursor: Cursor | None = None

@@ -1,0 +1,106 @@
+"""Keeps the store in step with the cluster: what the operator missed while it was away, and what has grown old."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from belfry.controller.recording import Recorder
+from belfry.controller.spending import Spending
+from belfry.controller.world import World
+from belfry.core.following import records_at_rest
+from belfry.core.pod_states import Ending
+from belfry.core.records import budget_day, charge, ended_record, running_record
+from belfry.core.resources import Trigger
+from belfry.core.runs import run_ending
+from belfry.model.run import Report
+from belfry.model.status import TriggerStatus
+from belfry.store.store import Store, StoreDown
+
+SWEEP_SECONDS = 600
+RETRY_SECONDS = 2
+PAUSE_BETWEEN_PRUNES_SECONDS = 0.05
+WITH_ITS_TRIGGER = Report(outcome="Lost", reason="TriggerDeleted", summary="The Trigger was deleted during the run.")
+log = logging.getLogger(__name__)
+
+
+class Chronicler:
+    def __init__(
+        self,
+        world: World,
+        store: Store,
+        recorder: Recorder,
+        spending: Spending,
+        status_of: Callable[[Trigger], TriggerStatus],
+        retention: timedelta,
+    ) -> None:
+        self.first_try_over = asyncio.Event()
+        self._world, self._store, self._recorder, self._spending = world, store, recorder, spending
+        self._status_of, self._retention = status_of, retention
+
+    def record_what_is_known(self, trigger: Trigger, now: datetime) -> None:
+        """The operator may have stopped with records that the database never got. Writing them twice is harmless."""
+        world = self._world
+        for record in records_at_rest(
+            trigger, world.project_of(trigger), world.jobs_of(trigger), world.pods_of(trigger), now
+        ):
+            if (record.finish_time or now) > now - self._retention:
+                self._recorder.record(record)
+
+    def close_the_books(self, trigger: Trigger, now: datetime) -> None:
+        """Deleting a Trigger ends its runs, and does not give back what they may have spent."""
+        status, day = self._status_of(trigger), budget_day(self._world.project_of(trigger), now)
+        spent = (
+            status.spent.usd
+            if status.spent and (status.spent.day, status.spent.project) == (day, trigger.project)
+            else 0
+        )
+        for run in status.active or []:
+            ending, job = Ending(WITH_ITS_TRIGGER, now), self._world.jobs_of(trigger).get(run.job)
+            spent += charge(run, ending)
+            self._recorder.record(ended_record(running_record(trigger, run, job), ending, charge(run, ending), day))
+        self._spending.note(trigger.owner.namespace, trigger.project, trigger.owner.uid, day, spent)
+
+    async def run(self) -> None:
+        await self._open()
+        while True:
+            await self._recorder.flushed.wait()
+            try:
+                await self._end_abandoned_runs(datetime.now(UTC))
+                while await self._store.prune(datetime.now(UTC) - self._retention):  # noqa: ASYNC110
+                    await asyncio.sleep(PAUSE_BETWEEN_PRUNES_SECONDS)
+            except StoreDown:
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                await asyncio.sleep(SWEEP_SECONDS)
+
+    async def _open(self) -> None:
+        while True:
+            try:
+                await self._store.open()
+                for spent in await self._store.spending(datetime.now(UTC).date() - timedelta(days=1)):
+                    self._spending.note(spent.namespace, spent.project, spent.trigger_uid, spent.day, spent.usd)
+            except StoreDown as error:
+                if not self.first_try_over.is_set():
+                    log.warning("Cannot open the database; schedules fire all the same: %s", error)
+            else:
+                return
+            finally:
+                self.first_try_over.set()
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def _end_abandoned_runs(self, now: datetime) -> None:
+        """Those that no trigger follows, as when it was deleted while the operator was down."""
+        world = self._world
+        for record in await self._store.running():
+            key = record.namespace, record.id
+            if (world.namespaces and record.namespace not in world.namespaces) or self._recorder.holds(key):
+                continue
+            trigger = world.triggers.get((record.namespace, record.trigger))
+            if trigger and any(run.job == record.id for run in self._status_of(trigger).active or []):
+                continue
+            if ending := run_ending(
+                world.jobs.get(key), world.pod_of(record.namespace, record.trigger_uid, record.id), now
+            ):
+                day = budget_day(world.projects.get((record.namespace, record.project)), ending.time)
+                self._recorder.record(ended_record(record, ending, ending.report.cost_usd or 0, day))

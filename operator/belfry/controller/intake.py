@@ -1,0 +1,69 @@
+"""What the gateway of a run may ask of the operator. Its pod-bound token says which run it is."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+
+from belfry.cluster.client import ApiError, Client
+from belfry.cluster.reviews import Reviews, Unauthenticated
+from belfry.controller.recording import Recorder
+from belfry.controller.world import World
+from belfry.core.records import active_run, running_record
+from belfry.model.history import TOKEN_AUDIENCE, Claim, Entries, RunResult
+from belfry.store.store import FromPod, Store, StoreDown
+
+# A pod is answered once its data is stored, or after this long with the data held in memory.
+STORED_WITHIN_SECONDS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class RunIdentity:
+    namespace: str
+    job: str
+    trigger_uid: str
+    pod_uid: str
+
+
+class Intake:
+    def __init__(self, client: Client, world: World, store: Store, recorder: Recorder) -> None:
+        self._reviews, self._world, self._store, self._recorder = Reviews(client), world, store, recorder
+
+    async def identify(self, token: str) -> RunIdentity:
+        """Raises Unauthenticated."""
+        if not self._world.listed:
+            raise ApiError(0, "the operator has not listed the cluster yet")
+        user = await self._reviews.user(token, TOKEN_AUDIENCE)
+        world, bound = self._world, user.pod
+        if bound is None or (world.namespaces and bound.namespace not in world.namespaces):
+            raise Unauthenticated("the token is not that of a run's pod")
+        key = bound.namespace, bound.name
+        if world.pods.get(key) is None:
+            await world.pods.refresh(*key)
+        if (pod := world.pods.get(key)) is None:
+            raise Unauthenticated("the token is not that of a run's pod")
+        return RunIdentity(bound.namespace, pod.job, pod.trigger_uid, bound.uid)
+
+    async def claim(self, run: RunIdentity) -> Claim:
+        """Raises StoreDown."""
+        world = self._world
+        if world.jobs.get((run.namespace, run.job)) is None:
+            await world.jobs.refresh(run.namespace, run.job)
+        job, trigger = world.jobs.get((run.namespace, run.job)), world.trigger_with(run.namespace, run.trigger_uid)
+        if job is None or trigger is None or job.stopped:
+            return Claim(granted=False)
+        resume = bool(job.turn and job.turn.session_id)
+        # The run before it has to be in the store, or the session would fork.
+        if resume and not await self._flushed():
+            raise StoreDown("earlier results have not been stored yet")
+        return await self._store.claim(running_record(trigger, active_run(job), job), run.pod_uid, resume=resume)
+
+    async def take(self, run: RunIdentity, message: Entries | RunResult, size: int) -> None:
+        """Raises StoreDown."""
+        if not self._recorder.take(FromPod(run.namespace, run.job, message), size):
+            raise StoreDown("there is no room to hold more until the database is back")
+        await self._flushed()
+
+    async def _flushed(self) -> bool:
+        with suppress(TimeoutError):
+            return await asyncio.wait_for(self._recorder.flushed.wait(), STORED_WITHIN_SECONDS)
+        return False

@@ -1,0 +1,62 @@
+"""What goes into the history of runs."""
+
+from datetime import date, datetime
+
+from belfry.core.pod_states import Ending
+from belfry.core.resources import Project, Trigger
+from belfry.core.runs import Job
+from belfry.core.sessions import fresh_session_id
+from belfry.core.zones import zone_named
+from belfry.model.history import RunRecord
+from belfry.model.status import ActiveRun, Skip
+
+
+def budget_day(project: Project | None, moment: datetime) -> date:
+    try:
+        name = project.spec.time_zone if project and not isinstance(project.spec, list) else "UTC"
+        return moment.astimezone(zone_named(name)).date()
+    except ValueError:
+        return moment.date()
+
+
+def active_run(job: Job) -> ActiveRun:
+    return ActiveRun(job=job.name, start_time=job.created, max_cost_usd=job.turn.max_cost_usd if job.turn else 0)
+
+
+def charge(run: ActiveRun, ending: Ending) -> float:
+    """A run that may have spoken to the model and left no figure is taken to have spent all that it could."""
+    if ending.report.cost_usd is not None:
+        return ending.report.cost_usd
+    return run.max_cost_usd if run.started else 0.0
+
+
+def running_record(trigger: Trigger, run: ActiveRun, job: Job | None) -> RunRecord:
+    namespace, turn = trigger.owner.namespace, job and job.turn
+    described = turn and {
+        "prompt": turn.prompt or None,
+        "tools": turn.tools,
+        "permission_mode": turn.permission_mode,
+        "model": turn.model,
+        "session_id": turn.session_id or fresh_session_id(namespace, run.job),
+    }
+    fire = {"cause": job.cause if job else "unknown", "due_time": (job and job.due) or run.start_time}
+    known = {"id": run.job, "outcome": "Running", "start_time": run.start_time}
+    return RunRecord.model_validate(_of(trigger) | fire | known | (described or {}))
+
+
+def ended_record(record: RunRecord, ending: Ending, charged_usd: float, day: date) -> RunRecord:
+    report = {name: value for name, value in ending.report if name in RunRecord.model_fields}
+    return record.model_copy(
+        update=report | {"finish_time": ending.time, "charged_usd": charged_usd, "budget_day": day}
+    )
+
+
+def skip_record(trigger: Trigger, skip: Skip) -> RunRecord:
+    why = {"outcome": "Skipped", "reason": skip.reason, "summary": skip.message}
+    when = {"due_time": skip.time, "finish_time": skip.time}
+    return RunRecord.model_validate(_of(trigger) | why | when | {"id": skip.id, "cause": skip.cause})
+
+
+def _of(trigger: Trigger) -> dict[str, str]:
+    owner = trigger.owner
+    return {"namespace": owner.namespace, "project": trigger.project, "trigger": owner.name, "trigger_uid": owner.uid}
