@@ -7,10 +7,12 @@ The script is in the prompt. Each line that starts with `script:` holds one JSON
     script: {"status": 401}                              an API error, for ever
     script: {"status": 529, "times": 1, "say": "Done."}  an API error once, then the rest of the step
 
-Any step may have "sleep" (seconds before the answer) and "usage" (token counts). After the last step comes a text
-that starts with "Scripted answer" and says which tools were offered and what each call returned.
+Any step may have "sleep" (seconds before the answer) and "usage" (token counts). Output stops at max_tokens.
+After the last step comes a text that starts with "Scripted answer" and says which tools were offered and what
+each call returned.
 
     POST /v1/messages                  the model
+    POST /v1/messages/count_tokens     a token for every four bytes
     GET  /requests?containing=TEXT     the latest requests whose body holds TEXT, oldest first
     GET  /healthz
 
@@ -122,15 +124,19 @@ def answer(request: Json, step: Json, since_prompt: list[Json]) -> Json:
         "cache_creation_input_tokens": 0,
         "cache_read_input_tokens": 0,
     }
+    usage |= step.get("usage", {})
+    stop_reason = "tool_use" if "tool" in step else "end_turn"
+    if usage["output_tokens"] > request.get("max_tokens", usage["output_tokens"]):
+        usage["output_tokens"], stop_reason = request["max_tokens"], "max_tokens"
     return {
         "id": f"msg_{uuid.uuid4().hex[:24]}",
         "type": "message",
         "role": "assistant",
         "model": request.get("model", "scripted"),
         "content": content,
-        "stop_reason": "tool_use" if "tool" in step else "end_turn",
+        "stop_reason": stop_reason,
         "stop_sequence": None,
-        "usage": usage | step.get("usage", {}),
+        "usage": usage,
     }
 
 
@@ -213,6 +219,8 @@ class Handler(BaseHTTPRequestHandler):
             self.server.record(self.path, {name.lower(): value for name, value in self.headers.items()}, request)
             if urlsplit(self.path).path == "/v1/messages":
                 self.play_step(request)
+            elif urlsplit(self.path).path == "/v1/messages/count_tokens":
+                self.send_json(200, {"input_tokens": len(json.dumps(request)) // BYTES_PER_TOKEN})
             else:
                 self.send_api_error(404, f"no route {self.path}")
         except (ValueError, KeyError, TypeError) as error:

@@ -41,7 +41,7 @@ def test_a_model_error_fails_the_run_with_its_cause(tmp_path, model):
 def test_an_unreachable_model_fails_the_run(runner):
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
-        runner.environment[names.MODEL_URL] = f"http://127.0.0.1:{not_listening.getsockname()[1]}"
+        runner.gateway_environment[names.MODEL_URL] = f"http://127.0.0.1:{not_listening.getsockname()[1]}"
         run = runner.run("Hello.")
     assert run.ending == ("Failed", "ModelError")
     assert "refused" in run.report.summary.lower()
@@ -129,7 +129,7 @@ def test_an_unreadable_turn_is_reported(runner):
 
 
 def test_an_empty_key_is_reported(runner):
-    runner.environment[names.MODEL_KEY] = "\n"
+    runner.gateway_environment[names.MODEL_KEY] = "\n"
     run = runner.run("Hello.")
     assert run.ending == ("Failed", "StartFailed")
     assert "ANTHROPIC_API_KEY is empty" in run.report.summary

@@ -59,8 +59,8 @@ def test_the_model_is_one_value_and_never_a_flag(runner):
 
 
 def test_credentials_may_end_in_a_newline(runner):
-    runner.environment[names.MODEL_KEY] += "\n"
-    runner.environment[names.MODEL_URL] += "\n"
+    runner.gateway_environment[names.MODEL_KEY] += "\n"
+    runner.gateway_environment[names.MODEL_URL] += "\n"
     run = runner.run("Hello.")
     assert run.ending == ("Succeeded", None)
     assert run.requests[0]["headers"]["x-api-key"] == DUMMY_KEY

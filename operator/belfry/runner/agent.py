@@ -7,65 +7,75 @@ import signal
 import sys
 from pathlib import Path
 
+from belfry.core.sessions import fresh_session_id
 from belfry.model import names
+from belfry.model.history import RunResult
 from belfry.model.run import Report, Turn
-from belfry.runner.credentials import tidy_credentials
+from belfry.runner.environment import tidy_environment
+from belfry.runner.logs import log_to_stdout
+from belfry.runner.messages import LOOPBACK, FromAgent, gateway_port
 from belfry.runner.processes import adopt_orphans, kill_descendants
 from belfry.runner.prompts import read_prompt
-from belfry.runner.reports import failed, printable, termination_message
+from belfry.runner.redaction import MIN_SECRET_CHARACTERS, Redactor
+from belfry.runner.reports import TERMINATED, Ending, failed, fitted, termination_message
+from belfry.runner.transcript import Transcript
 
 log = logging.getLogger("belfry.runner")
 
 
-class ReadableLines(logging.Formatter):
-    """The model and the tools write most of the log, so their text can neither steer a terminal nor pass for a line."""
-
-    def format(self, record: logging.LogRecord) -> str:
-        return printable(super().format(record)).replace("\n", "\n         ")
-
-
 def main() -> int:
-    _log_to_stdout()
+    log_to_stdout(Redactor())
     adopt_orphans()
-    report = _run(Path(os.environ.get("BELFRY_TURN_FILE") or names.TURN_FILE))
+    report = _run(Path(os.environ.get("BELFRY_TURN_DIR") or names.TURN_DIR))
     _log_ending(report)
     kill_descendants()  # first, so that none of them can write over the report
     Path(os.environ.get("BELFRY_REPORT_FILE") or names.REPORT_FILE).write_bytes(termination_message(report))
     return 0 if report.outcome == "Succeeded" else 1
 
 
-def _run(turn_file: Path) -> Report:
+def _run(folder: Path) -> Report:
     try:
-        turn = Turn.model_validate_json(turn_file.read_bytes())
+        turn = Turn.model_validate_json((folder / names.TURN_NAME).read_bytes())
+        namespace, job = ((folder / name).read_text().strip() for name in (names.NAMESPACE_NAME, names.JOB_NAME))
     except (OSError, ValueError) as error:
-        return failed("StartFailed", f"cannot read the turn from {turn_file}: {error}")
-    try:
-        tidy_credentials(os.environ)
-    except ValueError as error:
-        return failed("StartFailed", str(error))
-    if turn.prompt_file:
-        try:
-            turn = turn.model_copy(update={"prompt": read_prompt(turn.prompt_file)})
-        except ValueError as error:
-            return failed("PromptFileUnusable", str(error))
-    return asyncio.run(_run_until_terminated(turn))
+        return failed("StartFailed", f"cannot read the turn from {folder}: {error}")
+    secrets = {name: os.environ.get(name, "") for name in turn.secret_variables}
+    redactor = Redactor(secrets.values())
+    log_to_stdout(redactor)
+    if short := [name for name, value in secrets.items() if 0 < len(value.strip()) < MIN_SECRET_CHARACTERS]:
+        log.warning("not redacted, being shorter than %s characters: %s", MIN_SECRET_CHARACTERS, ", ".join(short))
+    if removed := tidy_environment(os.environ):
+        log.warning("left out of the environment, since they would steer the runtime: %s", ", ".join(removed))
+    return asyncio.run(_run_on_the_lifeline(turn, turn.session_id or fresh_session_id(namespace, job), redactor))
 
 
-async def _run_until_terminated(turn: Turn) -> Report:
-    terminated = asyncio.Event()
+async def _run_on_the_lifeline(turn: Turn, session_id: str, redactor: Redactor) -> Report:
+    stop = Ending()
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, terminated.set)
-    # Only now: the SDK is slow to load, and a container's first process drops signals that it has no handler for.
+        asyncio.get_running_loop().add_signal_handler(number, stop.end, TERMINATED)
+    # Only now: these are slow to load, and a container's first process drops signals that it has no handler for.
+    from belfry.runner.lifeline import Lifeline
     from belfry.runner.turn import run_turn
 
-    return await run_turn(turn, terminated)
-
-
-def _log_to_stdout() -> None:
-    handler = logging.StreamHandler(sys.stdout)
-    handler.setFormatter(ReadableLines("%(asctime)s %(message)s", "%H:%M:%S"))
-    logging.basicConfig(handlers=[handler])
-    log.setLevel(logging.INFO)
+    gateway_url = f"http://{LOOPBACK}:{gateway_port()}"
+    lifeline = Lifeline(stop.end)
+    transcript = Transcript(session_id, lambda entry: lifeline.send(FromAgent(entry=entry)), redactor)
+    async with lifeline.held(gateway_url):
+        if turn.prompt_file:
+            try:
+                turn = turn.model_copy(update={"prompt": read_prompt(turn.prompt_file)})
+            except ValueError as error:
+                stop.end(failed("PromptFileUnusable", str(error)))
+        # Early, so that the prompt is kept even if this container is killed.
+        lifeline.send(FromAgent(result=RunResult(prompt=redactor.json(turn.prompt))))
+        await asyncio.wait([lifeline.claim, stop.report], return_when=asyncio.FIRST_COMPLETED)
+        if stop.report.done():
+            report = stop.report.result()
+        else:
+            transcript.continue_from(lifeline.claim.result())
+            report, result = await run_turn(turn, gateway_url, transcript, redactor, stop)
+            lifeline.send(FromAgent(result=result))
+        return await lifeline.say_goodbye(fitted(Report.model_validate(redactor.json(report.model_dump()))))
 
 
 def _log_ending(report: Report) -> None:
@@ -74,6 +84,8 @@ def _log_ending(report: Report) -> None:
         parts.append(f"refused: {', '.join(report.refused_tools)}")
     if report.cost_usd is not None:
         parts.append(f"cost: ${report.cost_usd:.4f}")
+    if report.note:
+        parts.append(report.note)
     log.info("; ".join(parts))
 
 

@@ -5,42 +5,51 @@ Messages only tell what has already happened. The runtime waits for a hook, so a
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from typing import Any
 
 from claude_agent_sdk import HookMatcher
 
-from belfry.core.tools import ALIASES
+from belfry.core.tools import ALIASES, is_granted, mcp_server_of
 from belfry.model.base import Json
-from belfry.model.run import Report, Turn
-from belfry.runner.reports import failed, out_of_turns
+from belfry.model.run import Turn
+from belfry.runner.reports import Ending, failed, out_of_turns
 
 log = logging.getLogger(__name__)
 
 _NO_SUCH_TOOL = "<tool_use_error>Error: No such tool available"
 
 
-class Guard:
+class Guard(Ending):
+    """Once the turn has an ending, no tool starts."""
+
     def __init__(self, turn: Turn) -> None:
+        super().__init__()
         self._turn = turn
+        self._granted = {ALIASES.get(name, name) for name in turn.tools}
         self._tools_checked = asyncio.Event()
         self._model_requests = 0
-        self.ending: asyncio.Future[Report] = asyncio.get_running_loop().create_future()
-        self.missing_tools_called: list[str] = []
+        self.refused_calls: list[Json] = []
 
-    def end(self, report: Report) -> None:
-        """From here on no tool starts. The first ending counts: later ones are only its consequences."""
-        if not self.ending.done():
-            self.ending.set_result(report)
-
-    def note_start(self, offered: list[str]) -> None:
+    def note_start(self, offered: list[str], servers: Sequence[Json] = ()) -> None:
         """The main agent starts on the prompt, or again on news from the background, with these tools."""
-        granted = {ALIASES.get(name, name) for name in self._turn.tools}
-        if surplus := sorted(set(offered) - granted):
+        if surplus := sorted(tool for tool in offered if not is_granted(tool, self._granted)):
             self.end(failed("GrantExceeded", f"the runtime offered tools that are not granted: {', '.join(surplus)}"))
-        elif (absent := sorted(granted - set(offered))) and not self._tools_checked.is_set():
-            log.warning("granted, but not offered by the runtime: %s", ", ".join(absent))
+        elif not self._tools_checked.is_set():
+            self._check_nothing_is_absent(offered, servers)
         self._tools_checked.set()
         self._count_model_request()
+
+    def _check_nothing_is_absent(self, offered: list[str], servers: Sequence[Json]) -> None:
+        connected = {server["name"] for server in servers if server["status"] == "connected"}
+        absent = sorted(tool for tool in self._granted.difference(offered) if not tool.endswith("*"))
+        if down := [name for name in self._turn.mcp_servers if name not in connected]:
+            cause = f"no connection to the MCP server {', '.join(down)}; the log of the gateway container says why"
+            self.end(failed("McpServerFailed", cause))
+        elif lacking := [tool for tool in absent if mcp_server_of(tool) in connected]:
+            self.end(failed("McpServerFailed", f"granted, but its MCP server has no such tool: {', '.join(lacking)}"))
+        elif absent:
+            log.warning("granted, but not offered by the runtime: %s", ", ".join(absent))
 
     def hooks(self) -> dict[Any, list[HookMatcher]]:
         # The SDK's types do not list PostToolBatch. It alone sees every agent's calls, even those to missing tools.
@@ -57,17 +66,23 @@ class Guard:
         # News that a background task was stopped counts as a prompt, and would cost one more answer.
         return self._permission_to_continue()
 
-    async def _before_tool(self, *_: object) -> Json:
+    async def _before_tool(self, call: Json, *_: object) -> Json:
         await self._tools_checked.wait()
-        if not self.ending.done():
+        if self.report.done():
+            reason = "The run is being stopped."
+        elif call["tool_name"].startswith("mcp__") and not is_granted(call["tool_name"], self._granted):
+            # A server may add tools after the start, and the runtime's own list of tools does not limit those.
+            reason = "This tool is not granted."
+            self.refused_calls.append(call)
+        else:
             return {}
-        denial = {"permissionDecision": "deny", "permissionDecisionReason": "The run is being stopped."}
+        denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}}
 
     async def _after_tools(self, event: Json, *_: object) -> Json:
         for call in event["tool_calls"]:
             if str(call.get("tool_response")).startswith(_NO_SUCH_TOOL):
-                self.missing_tools_called.append(call["tool_name"])
+                self.refused_calls.append(call)
         self._count_model_request()
         return self._permission_to_continue()
 
@@ -82,4 +97,4 @@ class Guard:
             self.end(out_of_turns(self._turn))
 
     def _permission_to_continue(self) -> Json:
-        return {"continue_": False} if self.ending.done() else {}
+        return {"continue_": False} if self.report.done() else {}

@@ -1,10 +1,14 @@
 """The SDK options that hold a turn to its grant. Its defaults do not: run tests/runner after any change here."""
 
 import json
+from typing import cast
 
-from claude_agent_sdk import ClaudeAgentOptions
+from claude_agent_sdk import ClaudeAgentOptions, SessionStore
 
+from belfry.core.tools import mcp_server_of
+from belfry.model import names
 from belfry.model.run import Turn
+from belfry.runner.transcript import Transcript
 
 SYSTEM_PROMPT = (
     "You are an agent that a trigger has started. This turn is unattended: nobody can answer a question or approve "
@@ -13,6 +17,8 @@ SYSTEM_PROMPT = (
     "Your last message is kept as the run's result, so begin it with the outcome."
 )
 RUNTIME_ENVIRONMENT = {
+    # The runtime wants a key. The gateway puts the real one in its place.
+    names.MODEL_KEY: "held-by-the-gateway",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     # With the default of ten, a wrong key takes three minutes to show.
@@ -26,9 +32,10 @@ RUNTIME_SETTINGS = {"useAutoModeDuringPlan": False}
 MAX_MESSAGE_BYTES = 32 << 20
 
 
-def sdk_options(turn: Turn) -> ClaudeAgentOptions:
+def sdk_options(turn: Turn, gateway_url: str, transcript: Transcript) -> ClaudeAgentOptions:
     return ClaudeAgentOptions(
-        tools=list(turn.tools),
+        tools=[tool for tool in turn.tools if not mcp_server_of(tool)],
+        mcp_servers={name: {"type": "http", "url": f"{gateway_url}/mcp/{name}"} for name in turn.mcp_servers},
         # Nobody is there to ask, so the grant is the approval. But an approved Bash would write even in plan mode.
         allowed_tools=[] if turn.permission_mode == "plan" else list(turn.tools),
         permission_mode=turn.permission_mode,
@@ -46,5 +53,11 @@ def sdk_options(turn: Turn) -> ClaudeAgentOptions:
         wait_for_background_agents=True,
         forward_subagent_text=True,
         max_buffer_size=MAX_MESSAGE_BYTES,
-        env=dict(RUNTIME_ENVIRONMENT),
+        # So that a long answer counts as progress while it is written.
+        include_partial_messages=True,
+        session_store=cast(SessionStore, transcript),  # the protocol's other methods are optional
+        session_store_flush="eager",
+        resume=transcript.session_id if transcript.history else None,
+        session_id=None if transcript.history else transcript.session_id,
+        env=RUNTIME_ENVIRONMENT | {names.MODEL_URL: gateway_url},
     )

@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections import deque
+import time
+from collections import Counter, deque
 
 from claude_agent_sdk import (
     AssistantMessage,
@@ -16,7 +17,9 @@ from claude_agent_sdk import (
     UserMessage,
 )
 
+from belfry.model.base import Json
 from belfry.model.run import Report, Turn
+from belfry.runner.redaction import Redactor
 from belfry.runner.reports import failed, out_of_turns, shorten
 
 log = logging.getLogger(__name__)
@@ -26,18 +29,23 @@ KEPT_STDERR_LINES = 5
 
 
 class Progress:
-    def __init__(self, turn: Turn) -> None:
-        self._turn = turn
+    def __init__(self, turn: Turn, redactor: Redactor) -> None:
+        self._turn, self._redactor = turn, redactor
         self._started = False
         self._tool_names: dict[str, str] = {}
         self._stderr: deque[str] = deque(maxlen=KEPT_STDERR_LINES)
         # Each background subagent that finishes wakes the main agent for one more result. The last one counts.
         self._result: ResultMessage | None = None
         self.background_tasks: list[str] = []
-        self.denied_tools: list[str] = []
-        self.cost_usd: float | None = None
+        self.denied_calls: list[Json] = []
+        self.answers: set[str | None] = set()
+        self.calls: Counter[str] = Counter()
+        self.last_words = ""
+        self.entries_dropped = False
+        self.last_sign_of_life = time.monotonic()
 
     def note(self, message: Message) -> None:
+        self.last_sign_of_life = time.monotonic()
         match message:
             case SystemMessage(subtype="init", data=data) if not self._started:
                 self._started = True
@@ -48,7 +56,10 @@ class Progress:
                 log.warning("model error (%s), retry %s of %s", cause, data.get("attempt"), data.get("max_retries"))
             case SystemMessage(subtype="background_tasks_changed", data=data):
                 self.background_tasks = [task["task_id"] for task in data["tasks"]]
+            case SystemMessage(subtype="mirror_error"):
+                self.entries_dropped = True
             case AssistantMessage(error=None):
+                self.answers.add(message.message_id)
                 for block in message.content:
                     self._log_answer("subagent" if message.parent_tool_use_id else "agent", block)
             case UserMessage(content=list(blocks)):
@@ -57,13 +68,16 @@ class Progress:
                         self._log_tool_result(block)
             case ResultMessage():
                 self._result = message
-                self.denied_tools += [denial["tool_name"] for denial in message.permission_denials or []]
-                if message.total_cost_usd is not None:  # a running total
-                    self.cost_usd = round(message.total_cost_usd, 6)
+                self.denied_calls += message.permission_denials or []
 
     def note_stderr(self, line: str) -> None:
         self._stderr.append(line)
         log.warning("runtime: %s", line)
+
+    def may_have_choked_on_history(self) -> bool:
+        """Whether the turn failed as a broken history makes it fail: before any answer, and not for a passing cause."""
+        status = self._result.api_error_status if self._result else None
+        return not self.answers and (not self._started or status in (400, 413))
 
     def verdict(self) -> Report:
         """How the turn ended, going by the newest result."""
@@ -90,9 +104,13 @@ class Progress:
     def _log_answer(self, speaker: str, block: ContentBlock) -> None:
         if isinstance(block, TextBlock):
             log.info("%s: %s", speaker, block.text)
+            if speaker == "agent":
+                self.last_words = block.text
         elif isinstance(block, ToolUseBlock):
             self._tool_names[block.id] = block.name
-            log.info("%s calls %s %s", speaker, block.name, _one_line(json.dumps(block.input, ensure_ascii=False)))
+            self.calls[block.name] += 1
+            arguments = json.dumps(block.input, ensure_ascii=False)
+            log.info("%s calls %s %s", speaker, block.name, self._one_line(arguments))
 
     def _log_tool_result(self, block: ToolResultBlock) -> None:
         content = block.content or ""
@@ -100,8 +118,7 @@ class Progress:
             content = " ".join(part.get("text", f"[{part.get('type')}]") for part in content)
         text = content.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
         tool = self._tool_names.pop(block.tool_use_id, "a tool")
-        log.info("%s %s: %s", tool, "failed" if block.is_error else "returned", _one_line(text))
+        log.info("%s %s: %s", tool, "failed" if block.is_error else "returned", self._one_line(text))
 
-
-def _one_line(text: str) -> str:
-    return shorten(" ".join(text.split()), LOGGED_CHARACTERS)
+    def _one_line(self, text: str) -> str:
+        return shorten(" ".join(self._redactor.text(text).split()), LOGGED_CHARACTERS)

@@ -2,17 +2,22 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
 from dataclasses import replace
 
-from claude_agent_sdk import ClaudeSDKClient, ResultMessage, SystemMessage
+from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, ResultMessage, SystemMessage
 
+from belfry.model.history import RunResult
 from belfry.model.run import Report, Turn
 from belfry.runner.guard import Guard
 from belfry.runner.options import sdk_options
 from belfry.runner.processes import kill_children
 from belfry.runner.progress import Progress
-from belfry.runner.reports import TERMINATED, failed, timed_out
+from belfry.runner.redaction import Redactor
+from belfry.runner.reports import Ending, failed, stalled, timed_out
+from belfry.runner.results import run_result
+from belfry.runner.transcript import Transcript
 
 log = logging.getLogger(__name__)
 
@@ -20,30 +25,48 @@ log = logging.getLogger(__name__)
 STOP_GRACE_SECONDS = 5
 
 
-async def run_turn(turn: Turn, terminated: asyncio.Event) -> Report:
-    """Runs the turn in the working directory, until it ends, times out, or `terminated` is set.
+async def run_turn(
+    turn: Turn, gateway_url: str, transcript: Transcript, redactor: Redactor, stop: Ending
+) -> tuple[Report, RunResult]:
+    """Runs the turn in the working directory, until it ends, times out, stalls, or `stop` has an ending.
 
     One turn at a time per process: a hard stop kills all of the process's children.
     """
     if not turn.prompt.strip():  # the runtime would report success without asking the model
-        return failed("StartFailed", "run.prompt is blank; say what the agent should do")
-    guard, progress = Guard(turn), Progress(turn)
-    conversation = asyncio.create_task(_converse(turn, guard, progress))
-    watchdog = asyncio.create_task(_end_when_due(turn, guard, terminated))
+        return failed("StartFailed", "run.prompt is blank; say what the agent should do"), RunResult(prompt="")
+    timeout = asyncio.get_running_loop().call_later(turn.timeout_seconds, stop.end, timed_out(turn))
+    while True:
+        guard, progress = Guard(turn), Progress(turn, redactor)
+        ending = await _attempt(turn, sdk_options(turn, gateway_url, transcript), guard, progress, stop)
+        broke = ending.reason in ("StartFailed", "RuntimeFailed", "ModelError")
+        if not (broke and transcript.history and progress.may_have_choked_on_history()):
+            break
+        # No tool has run yet, so nothing is done twice.
+        log.warning("trying without the session's history, after: %s", ending.summary)
+        transcript.try_without_history()
+    timeout.cancel()
+    refused = list({call.get("tool_use_id"): call for call in guard.refused_calls + progress.denied_calls}.values())
+    tools = sorted({call["tool_name"] for call in refused})
+    report = ending.model_copy(update={"refused_tools": tools or None, "note": transcript.note})
+    dropped = transcript.entries_dropped or progress.entries_dropped
+    return report, run_result(turn, ending, progress, refused, redactor, entries_dropped=dropped)
+
+
+async def _attempt(turn: Turn, options: ClaudeAgentOptions, guard: Guard, progress: Progress, stop: Ending) -> Report:
+    options = replace(options, hooks=guard.hooks(), stderr=progress.note_stderr)
+    conversation = asyncio.create_task(_converse(turn, options, guard, progress))
+    watchdog = asyncio.create_task(_end_when_due(turn, guard, progress, stop))
     try:
-        ending = await guard.ending
+        return await guard.report
     finally:
         watchdog.cancel()
         await _wind_down(conversation)
-    refused = sorted({*guard.missing_tools_called, *progress.denied_tools})
-    return ending.model_copy(update={"cost_usd": progress.cost_usd, "refused_tools": refused or None})
 
 
-async def _converse(turn: Turn, guard: Guard, progress: Progress) -> None:
-    options = replace(sdk_options(turn), hooks=guard.hooks(), stderr=progress.note_stderr)
+async def _converse(turn: Turn, options: ClaudeAgentOptions, guard: Guard, progress: Progress) -> None:
     try:
         async with ClaudeSDKClient(options) as client:
-            if not guard.ending.done():
+            if not guard.report.done():
                 await client.query(turn.prompt)
                 await _follow(client, guard, progress)
     except Exception as error:  # the SDK raises plain Exceptions too
@@ -53,12 +76,12 @@ async def _converse(turn: Turn, guard: Guard, progress: Progress) -> None:
 async def _follow(client: ClaudeSDKClient, guard: Guard, progress: Progress) -> None:
     interrupter = asyncio.create_task(_interrupt_at_ending(client, guard))
     try:
-        # Reading goes on after an interrupt, since the result that follows it has the cost.
+        # Reading goes on after an interrupt, since the last entries and the refused calls follow it.
         async for message in client.receive_response():
             progress.note(message)
             match message:
                 case SystemMessage(subtype="init"):
-                    guard.note_start(message.data["tools"])
+                    guard.note_start(message.data["tools"], message.data["mcp_servers"])
                 case ResultMessage(is_error=True):
                     guard.end(progress.verdict())  # subagents in the background would go on
         guard.end(progress.verdict())
@@ -70,15 +93,18 @@ async def _follow(client: ClaudeSDKClient, guard: Guard, progress: Progress) -> 
 
 
 async def _interrupt_at_ending(client: ClaudeSDKClient, guard: Guard) -> None:
-    await asyncio.shield(guard.ending)
+    await asyncio.shield(guard.report)
     with suppress(Exception):  # the runtime may be gone already; if it is not, _wind_down kills it
         await client.interrupt()
 
 
-async def _end_when_due(turn: Turn, guard: Guard, terminated: asyncio.Event) -> None:
-    with suppress(TimeoutError):
-        await asyncio.wait_for(terminated.wait(), turn.timeout_seconds)
-    guard.end(TERMINATED if terminated.is_set() else timed_out(turn))
+async def _end_when_due(turn: Turn, guard: Guard, progress: Progress, stop: Ending) -> None:
+    while not stop.report.done():
+        patience = progress.last_sign_of_life + turn.idle_timeout_seconds - time.monotonic()
+        if patience <= 0:
+            stop.end(stalled(turn))
+        await asyncio.wait([stop.report], timeout=patience)
+    guard.end(stop.report.result())
 
 
 async def _wind_down(conversation: asyncio.Task[None]) -> None:

@@ -1,0 +1,30 @@
+"""What the agent and its gateway say over the lifeline, a WebSocket that only the first caller gets."""
+
+import os
+
+from belfry.model import names
+from belfry.model.base import Json, Record
+from belfry.model.history import Claim, RunResult
+from belfry.model.run import Report
+
+LIFELINE_ROUTE = "/lifeline"
+LOOPBACK = "127.0.0.1"
+
+
+def gateway_port() -> int:
+    return int(os.environ.get("BELFRY_GATEWAY_PORT") or names.GATEWAY_PORT)
+
+
+class FromAgent(Record):
+    """An empty one is a sign of life."""
+
+    entry: Json | None = None
+    result: RunResult | None = None
+    goodbye: Report | None = None
+
+
+class FromGateway(Record):
+    start: Claim | None = None
+    stop: Report | None = None
+    final: Report | None = None
+    """The answer to a goodbye: that report with the cost, or the gateway's verdict in its place."""
