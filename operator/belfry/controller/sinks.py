@@ -110,8 +110,11 @@ class Sinks:
 
     async def _announce(self, key: SinkKey, notice: Notice) -> None:
         about = {"apiVersion": f"{names.GROUP}/{names.VERSION}", "kind": "Project", "namespace": key[0], "name": key[1]}
-        with suppress(ApiError):  # `kubectl describe` finds Events by UID
-            about["uid"] = (await self._client.request("GET", PROJECTS.path(*key[:2])))["metadata"]["uid"]
+        # `kubectl describe` finds Events by UID. The operator may list Projects, but not get them.
+        with suppress(ApiError):
+            async for page in self._client.pages(PROJECTS, key[0], f"metadata.name={key[1]}"):
+                for body in page["items"]:
+                    about["uid"] = body["metadata"]["uid"]
         self._announcer.announce(about, notice, datetime.now(UTC))
 
 

@@ -27,7 +27,7 @@ def notify(url: str, kind: EventKind, title: str, body: str) -> str | None:
     """Returns what went wrong, if anything did, in words that never quote the URL."""
     if not SCHEMES.match(url):
         return "the URL is not of a service that Belfry sends to"
-    parsed = url_to_dict(url) or {}
+    parsed = url_to_dict(url) or {}  # type: ignore[no-untyped-call]
     if refused := next(filter(None, map(REFUSED_OPTIONS.search, parsed.get("qsd", ()))), None):
         return f'the URL has a "{refused[0]}" option, which is not allowed'
     asset = AppriseAsset(app_id="Belfry", app_desc="Belfry", async_mode=False, http_redirects=False)
