@@ -15,7 +15,7 @@ SCHEMES = re.compile(
     r"|gotifys?|pover|pagerduty|opsgenie|twilio|sendgrid|mailgun|o365|apprises?|jsons?|forms?)://"
 )
 # These would read the operator's files, or follow a redirect.
-REFUSED_OPTIONS = re.compile(r"template|pgp|file|cert|^redirect$")
+REFUSED_OPTIONS = re.compile(r"template|attach|pgp|file|cert|^redirect$")
 TYPES = {"failed": NotifyType.FAILURE, "succeeded": NotifyType.SUCCESS, "skipped": NotifyType.WARNING}
 
 # Both quote URLs and answers in their logs.
