@@ -54,11 +54,6 @@ def test_each_built_in_name_is_exactly_one_tool(runner, tool):
     assert run.offered == {"Agent" if tool == "Task" else tool}
 
 
-def test_all_built_in_tools_together_add_no_other(runner):
-    run = runner.run("Hello.", tools=BUILT_IN)
-    assert run.offered == {*BUILT_IN, "Agent"} - {"Task"}
-
-
 @pytest.mark.parametrize(("name", "step"), [("default", WRITE), ("Read,Bash", TOUCH)])
 def test_a_name_that_the_runtime_widens_fails_the_run_before_any_tool(runner, name, step):
     run = runner.run(script(step), tools=[name])

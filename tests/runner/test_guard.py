@@ -19,3 +19,12 @@ async def test_a_tool_call_waits_until_the_offered_tools_are_checked(offered, de
     assert not answer.done()
     guard.note_start(offered)
     assert (await answer).get("hookSpecificOutput", {}).get("permissionDecision") == decision
+
+
+@pytest.mark.parametrize(("tool", "decision"), [("mcp__notes__read", None), ("mcp__notes__erase", "deny")])
+async def test_a_tool_that_a_server_adds_later_is_checked_too(tool, decision):
+    guard = Guard(TURN.model_copy(update={"tools": ["mcp__notes__read"], "mcp_servers": ["notes"]}))
+    guard.note_start(["mcp__notes__read"], [{"name": "notes", "status": "connected"}])
+    (hook,) = guard.hooks()["PreToolUse"][0].hooks
+    answer = await hook({"tool_name": tool}, None, {})
+    assert answer.get("hookSpecificOutput", {}).get("permissionDecision") == decision

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 from belfry.core.sessions import fresh_session_id
 from belfry.model import names
@@ -68,7 +69,8 @@ async def _run_on_the_lifeline(turn: Turn, session_id: str, redactor: Redactor) 
                 stop.end(failed("PromptFileUnusable", str(error)))
         # Early, so that the prompt is kept even if this container is killed.
         lifeline.send(FromAgent(result=RunResult(prompt=redactor.json(turn.prompt))))
-        await asyncio.wait([lifeline.claim, stop.report], return_when=asyncio.FIRST_COMPLETED)
+        news: list[asyncio.Future[Any]] = [lifeline.claim, stop.report]
+        await asyncio.wait(news, return_when=asyncio.FIRST_COMPLETED)
         if stop.report.done():
             report = stop.report.result()
         else:

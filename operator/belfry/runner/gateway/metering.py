@@ -2,7 +2,6 @@
 
 import json
 import time
-from contextlib import suppress
 from dataclasses import replace
 
 from belfry.core.prices import Tokens
@@ -30,9 +29,10 @@ class Meter:
 
     def read(self, text: str) -> None:
         """Takes a whole message, or one event of a stream."""
-        event = None
-        with suppress(ValueError):
+        try:
             event = json.loads(text)
+        except ValueError:
+            return
         match event:
             case {"type": "message_start", "message": {"usage": dict(usage)}}:
                 self._usage |= usage
