@@ -18,6 +18,8 @@ GRACE_SECONDS = 30
 _JOB_NAME = "metadata.labels['batch.kubernetes.io/job-name']"
 _SMALL = {"requests": {"cpu": "20m", "memory": "64Mi"}, "limits": {"memory": "512Mi"}}
 _LARGE = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "2Gi"}}
+# Root owns the volume, so git would refuse to work in it. This is `git -c`, which leaves GIT_CONFIG_COUNT to users.
+_TRUST_THE_CHECKOUT = {"name": "GIT_CONFIG_PARAMETERS", "value": f"'safe.directory={names.WORKSPACE_DIR}'"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,10 @@ def pod_template(project: ProjectSpec, run: Run, turn: Turn, install: Install, *
         workspace.append(_mount("workspace", f"{names.WORKSPACE_DIR}/.paddock", subPath=".paddock", readOnly=True))
     stdio = {index: server for index, server in enumerate(servers.values()) if server.command}
     pod = project.pod
+    in_workspace = [_agent(pod, run, workspace, install)]
+    in_workspace += [_stdio_server(index, server, pod, workspace, install) for index, server in stdio.items()]
+    for container in in_workspace if setup.git else ():
+        container["env"].append(_TRUST_THE_CHECKOUT)
     spec = {
         "restartPolicy": "Never",
         "terminationGracePeriodSeconds": GRACE_SECONDS,
@@ -70,11 +76,7 @@ def pod_template(project: ProjectSpec, run: Run, turn: Turn, install: Install, *
         "initContainers": [_checkout(project, install)] if setup.git else [],
         # The gateway is no init container that restarts: a restart would forget what was spent, and the kubelet
         # would hold the agent back until it had seen it start.
-        "containers": [
-            _agent(pod, run, workspace, install),
-            _gateway(project, servers, stdio, install),
-            *(_stdio_server(index, server, pod, workspace, install) for index, server in stdio.items()),
-        ],
+        "containers": [in_workspace[0], _gateway(project, servers, stdio, install), *in_workspace[1:]],
         "volumes": _volumes(project, run, stdio),
     }
     annotations = {
