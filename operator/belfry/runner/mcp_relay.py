@@ -28,13 +28,13 @@ from belfry.runner.mcp_relay_messages import (
     PROTOCOL_VERSIONS,
     SOCKET_NAME,
     Refusal,
-    Secrets,
     ServerFault,
     decoded,
     encoded,
 )
 from belfry.runner.mcp_relay_session import Session, Transport
 from belfry.runner.mcp_relay_stdio import StdioTransport
+from belfry.runner.redaction import Redactor
 
 # Clients give up on a silent request long before a slow tool is done.
 KEEP_ALIVE_SECONDS = 10.0
@@ -46,7 +46,9 @@ def mcp_app(turn: Turn, setup: Setup) -> web.Application:
     app = web.Application()
     for index, (name, server) in enumerate(setup.mcp_servers.items()):
         hidden = {key: os.environ.get(header_variable(index, n), "") for n, key in enumerate(server.secret_headers)}
-        relay = _Relay(Session(name, _transport(index, server, hidden), turn.tools), Secrets(hidden.values()))
+        # Of "Bearer abc", a server is as likely to quote only "abc".
+        redactor = Redactor(part for value in hidden.values() for part in (value, *value.split()))
+        relay = _Relay(Session(name, _transport(index, server, hidden), turn.tools), redactor)
         app.router.add_post(f"/{name}", relay.handle)
         app.cleanup_ctx.append(relay.lifetime)
     return app
@@ -59,8 +61,8 @@ def _transport(index: int, server: McpServer, secret_headers: dict[str, str]) ->
 
 
 class _Relay:
-    def __init__(self, session: Session, secrets: Secrets) -> None:
-        self._session, self._secrets = session, secrets
+    def __init__(self, session: Session, redactor: Redactor) -> None:
+        self._session, self._redactor = session, redactor
         self._room = asyncio.Semaphore(REQUESTS_AT_ONCE)
         self._working: dict[str | int, asyncio.Task[Json]] = {}
 
@@ -70,7 +72,7 @@ class _Relay:
         await self._session.transport.close()
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
-        match decoded(await request.clone(client_max_size=MAX_REQUEST_BYTES).read()):
+        match decoded(await request.clone(client_max_size=MAX_REQUEST_BYTES).read()) or {}:
             case {"id": str() | int() as number, "method": str(method)} as message:
                 self._working[number] = work = asyncio.create_task(self._outcome(method, message.get("params", {})))
                 try:
@@ -90,11 +92,11 @@ class _Relay:
     async def _outcome(self, method: str, params: object) -> Json:
         try:
             async with self._room:
-                return {"result": self._secrets.hidden_in(await self._result(method, params))}
+                return {"result": self._redactor.json(await self._result(method, params))}
         except Refusal as refusal:
-            return _error(refusal.code, self._secrets.hidden_in(str(refusal)))
+            return _error(refusal.code, self._redactor.text(str(refusal)))
         except ServerFault as fault:
-            cause = self._secrets.hidden_in(f'the MCP server "{self._session.name}" {fault}')
+            cause = self._redactor.text(f'the MCP server "{self._session.name}" {fault}')
             log.warning("%s", cause)
             return _error(INTERNAL_ERROR, cause)
 

@@ -1,9 +1,6 @@
 """JSON-RPC as MCP uses it, shared by the relay and the stdio bridge."""
 
 import json
-import re
-from collections.abc import Iterable
-from typing import Any
 
 from belfry.model.base import Json
 
@@ -50,26 +47,3 @@ def answer_to_server(request: Json) -> Json:
     if request["method"] == "ping":
         return {"id": request["id"], "result": {}}
     return {"id": request["id"], "error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
-
-
-class Secrets:
-    """The values that a server was given, which its answers may quote."""
-
-    def __init__(self, values: Iterable[str]) -> None:
-        # Of "Bearer abc", a server is as likely to quote only "abc".
-        whole = {value.strip() for value in values} - {""}
-        forms = whole | {word for value in whole for word in value.split() if len(word) >= 8}
-        forms |= {json.dumps(form)[1:-1] for form in forms}
-        self._pattern = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True)))) if forms else None
-
-    def hidden_in(self, value: Any) -> Any:
-        if self._pattern is None:
-            return value
-        match value:
-            case str():
-                return self._pattern.sub("[redacted]", value)
-            case list():
-                return [self.hidden_in(item) for item in value]
-            case dict():
-                return {self.hidden_in(key): self.hidden_in(item) for key, item in value.items()}
-        return value

@@ -42,7 +42,8 @@ class StdioTransport:
         if "id" not in message:
             await self._write(message)
             return {}
-        self._waiting[message["id"]] = coming = asyncio.get_running_loop().create_future()
+        coming: asyncio.Future[Json | None] = asyncio.get_running_loop().create_future()
+        self._waiting[message["id"]] = coming
         try:
             await self._write(message)
             answer = await coming
@@ -74,7 +75,7 @@ class StdioTransport:
         """Returns why no more will come."""
         try:
             async for line in reader:
-                match decoded(line):
+                match decoded(line) or {}:
                     case {"method": method, "params": {"cause": str(cause)}} if method == SERVER_ENDED:
                         return cause
                     case {"method": _, "id": _} as request:

@@ -21,10 +21,10 @@ from belfry.runner.mcp_relay_messages import (
     SERVER_ENDED,
     SOCKET_NAME,
     TOO_LARGE,
-    Secrets,
     decoded,
     encoded,
 )
+from belfry.runner.redaction import Redactor
 from belfry.runner.reports import printable, shorten
 
 GATEWAY_SECONDS = 60
@@ -79,7 +79,7 @@ async def _run(server: McpServer, reader: StreamReader, writer: StreamWriter) ->
         _announce_end(writer, f"cannot be started: {error}; its command has to be a program in pod.image")
         await _pass_requests(reader, None)
         return
-    answers = asyncio.create_task(_pass_answers(process, writer, Secrets(secret_env.values())))
+    answers = asyncio.create_task(_pass_answers(process, writer, Redactor(secret_env.values())))
     try:
         await _pass_requests(reader, process.stdin)
         await asyncio.wait([answers], timeout=EXIT_SECONDS)
@@ -99,17 +99,17 @@ async def _pass_requests(gateway: StreamReader, stdin: StreamWriter | None) -> N
         stdin.close()
 
 
-async def _pass_answers(process: Process, gateway: StreamWriter, secrets: Secrets) -> None:
+async def _pass_answers(process: Process, gateway: StreamWriter, redactor: Redactor) -> None:
     assert process.stdout
     assert process.stderr
     last_words: list[str] = []
-    logging = asyncio.create_task(_log(process.stderr, secrets, last_words))
+    logging = asyncio.create_task(_log(process.stderr, redactor, last_words))
     try:
         async for line in process.stdout:
             if (message := decoded(line)) is None:
-                print(_loggable(line, secrets))
+                print(_loggable(line, redactor))
             elif not gateway.is_closing():
-                gateway.write(encoded({key: secrets.hidden_in(value) for key, value in message.items()}) + b"\n")
+                gateway.write(encoded(redactor.json(message)) + b"\n")
                 with suppress(ConnectionError):
                     await gateway.drain()
     except (ValueError, RecursionError):
@@ -120,16 +120,16 @@ async def _pass_answers(process: Process, gateway: StreamWriter, secrets: Secret
     _announce_end(gateway, ": ".join([ending, *last_words]))
 
 
-async def _log(stderr: StreamReader, secrets: Secrets, last_words: list[str]) -> None:
+async def _log(stderr: StreamReader, redactor: Redactor, last_words: list[str]) -> None:
     while not stderr.at_eof():
         with suppress(ValueError):  # a line beyond the limit is dropped
-            if text := _loggable(await stderr.readline(), secrets):
+            if text := _loggable(await stderr.readline(), redactor):
                 print(text)
                 last_words[:] = [shorten(text, 300)]
 
 
-def _loggable(line: bytes, secrets: Secrets) -> str:
-    return printable(secrets.hidden_in(line.decode(errors="replace"))).rstrip()
+def _loggable(line: bytes, redactor: Redactor) -> str:
+    return printable(redactor.text(line.decode(errors="replace"))).rstrip()
 
 
 def _announce_end(gateway: StreamWriter, cause: str) -> None:
