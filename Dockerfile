@@ -20,6 +20,7 @@ pathlib.Path("agent.txt").write_text("\n".join(project["optional-dependencies"][
 
 # The root is read-only at run time, so bytecode that is not compiled here would be compiled at every start.
 # Debug symbols and C sources go, and the largest packages of plain Python are imported from a zip file.
+# Large ones that a zip file cannot hold keep their bytecode, beside empty sources that Python never reads.
 # The libraries that wheels bundle are left alone: strip breaks them.
 FROM base AS dependencies
 RUN apt-get update && apt-get install -y --no-install-recommends python3-venv binutils
@@ -33,10 +34,11 @@ RUN python3 -m venv /opt/venv \
  && rm -rf sqlalchemy/testing alembic/testing \
  && zipped="kubernetes wcwidth prompt_toolkit pygments rich mako oauthlib markdown markdown_it dateutil" \
  && python -m compileall -q -j 0 -b --invalidation-mode unchecked-hash $zipped \
- && find kubernetes -name '*.py' -delete \
+ && find $zipped -name '*.py' -delete \
  && python -m zipfile -c packages.zip $zipped && rm -r $zipped \
- && printf 'packages.zip\n/opt/belfry/operator\n' >belfry.pth \
+ && printf '/opt/belfry/operator\npackages.zip\n' >belfry.pth \
  && python -m compileall -q -j 0 --invalidation-mode unchecked-hash . \
+ && find sqlalchemy apprise alembic psycopg cryptography jinja2 -name '*.py' -exec truncate -s 0 {} + \
  && printf '#!/opt/venv/bin/python\nfrom belfry.cli.main import app\napp()\n' >/opt/venv/bin/belfry \
  && chmod +x /opt/venv/bin/belfry
 
