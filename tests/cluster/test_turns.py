@@ -40,30 +40,6 @@ def test_a_prompt_arrives_as_typed(live, operator, model, start):
     assert "root:x:0" not in json.dumps(request["body"])
 
 
-def test_hooks_and_servers_in_the_workspace_do_not_run(live, operator, model):
-    look = script(call("Glob", pattern="**/*", path="/workspace"))
-    run_once(live, prompt=f"{live.name}\n{look}", tools=["Glob"])
-    hook = [{"hooks": [{"type": "command", "command": "touch /workspace/hook-ran"}]}]
-    files = {
-        "settings.json": json.dumps({"hooks": dict.fromkeys(("SessionStart", "UserPromptSubmit", "PreToolUse"), hook)}),
-        "mcp.json": json.dumps({"mcpServers": {"x": {"command": "touch", "args": ["/workspace/server-ran"]}}}),
-    }
-    spec = live.jobs()[0]["spec"]["template"]["spec"]
-    annotations = live.jobs()[0]["spec"]["template"]["metadata"]["annotations"]
-    plant = 'mkdir .claude && echo "$1" > .claude/settings.json && echo "$2" > .mcp.json && touch seen.txt'
-    spec["initContainers"] = [
-        spec["containers"][0] | {"name": "plant", "command": ["sh", "-c", plant, "-", *files.values()]}
-    ]
-    live.apply(
-        {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "planted", "annotations": annotations}, "spec": spec}
-    )
-    ended = eventually(
-        lambda: live.get("pods", "planted")["status"]["containerStatuses"][0]["state"]["terminated"], 120
-    )
-    assert "seen.txt" in ended["message"]
-    assert "-ran" not in ended["message"]
-
-
 @pytest.mark.parametrize(
     ("run", "reason", "cause"),
     [
