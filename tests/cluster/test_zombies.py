@@ -14,7 +14,7 @@ def impatient(stopped_operator):
 
 def test_a_pod_that_cannot_start_fails_its_run_with_the_cause(live, impatient):
     projects = {
-        "image": {"pod": {"image": "localhost/Not An Image"}},
+        "image": {"pod": {"image": "localhost:1/absent:1"}},
         "volume": {"workspace": {"persistentVolumeClaim": {"claimName": "absent"}}},
         "account": {"pod": {"serviceAccountName": "nobody"}},
         "quota": {"pod": {"resources": {"requests": {"cpu": 3}}}},
@@ -27,7 +27,7 @@ def test_a_pod_that_cannot_start_fails_its_run_with_the_cause(live, impatient):
     for name in projects:
         live.run_now(name)
     causes = {
-        "image": "InvalidImageName",
+        "image": "localhost:1/absent",
         "volume": '"absent" not found',
         "account": "nobody",
         "quota": "exceeded quota",
@@ -54,9 +54,12 @@ def test_an_evicted_run_fails_with_that_cause_and_its_cost(live, operator, model
 
 
 def test_a_run_that_is_killed_for_memory_says_so(live, operator):
-    live.apply(project(pod={"resources": {"limits": {"memory": "24Mi"}}}), trigger())
-    run = live.run()
-    assert (run["outcome"], run["reason"]) == ("Failed", "OOMKilled")
+    # Many small ones, so that the kernel's victim is the runtime.
+    hogs = "for n in $(seq 30); do python -c 'import time; x = b\"x\" * (40 << 20); time.sleep(60)' & done; wait"
+    run = {"prompt": script(call("Bash", command=hogs)), "tools": ["Bash"]}
+    live.apply(project(pod={"resources": {"limits": {"memory": "400Mi"}}}), trigger(run=run))
+    last = live.run()
+    assert (last["outcome"], last["reason"]) == ("Failed", "OOMKilled")
 
 
 def test_a_run_that_stops_making_progress_is_ended(live, operator):

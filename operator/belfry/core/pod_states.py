@@ -54,7 +54,11 @@ class Pod:
         time = max(
             (datetime.fromisoformat(s["finishedAt"]) for s in stopped.values() if s.get("finishedAt")), default=created
         )
-        ending = Ending(_report(status, stopped), time) if over or "terminated" in gateway else None
+        ending = (
+            Ending(_report(status, stopped, deleted=bool(deleted_by)), time)
+            if over or "terminated" in gateway
+            else None
+        )
         return cls(
             name=metadata["name"],
             job=metadata["labels"].get("batch.kubernetes.io/job-name", ""),
@@ -83,7 +87,7 @@ def _trouble(status: Json, states: dict[str, Json]) -> Trouble | None:
     return None
 
 
-def _report(status: Json, stopped: dict[str, Json]) -> Report:
+def _report(status: Json, stopped: dict[str, Json], *, deleted: bool) -> Report:
     """The agent's report, under the gateway's word on money, unless Kubernetes knows a truer cause."""
     try:
         statement = Statement.model_validate_json(stopped.get(names.GATEWAY_CONTAINER, {}).get("message", ""))
@@ -91,7 +95,7 @@ def _report(status: Json, stopped: dict[str, Json]) -> Report:
         statement = None
     report = _own_report(stopped, statement)
     if report.outcome != "Succeeded":
-        report = _killed(status, stopped) or report
+        report = _killed(status) or _out_of_memory(stopped, deleted=deleted) or report
     if statement:
         return report.model_copy(update={"cost_usd": statement.cost_usd, "usage": statement.usage})
     # The agent's own figure is not believed, since a shell could have written it.
@@ -114,11 +118,18 @@ def _own_report(stopped: dict[str, Json], statement: Statement | None) -> Report
     return failure("PodFailed", "The pod ended before its containers had run.")
 
 
-def _killed(status: Json, stopped: dict[str, Json]) -> Report | None:
+def _out_of_memory(stopped: dict[str, Json], *, deleted: bool) -> Report | None:
     for name, state in stopped.items():
-        if state.get("reason") == "OOMKilled":
+        # The container runtime can miss the kernel's notice, and nothing else kills a pod that nobody deleted.
+        if state.get("reason") == "OOMKilled" or (
+            (state.get("reason"), state["exitCode"]) == ("Error", 137) and not deleted
+        ):
             mend = " Raise the Project's pod.resources.limits.memory." if name == names.AGENT_CONTAINER else ""
             return failure("OOMKilled", f"The container {name} ran out of memory.{mend}")
+    return None
+
+
+def _killed(status: Json) -> Report | None:
     if status.get("reason"):
         return failure(status["reason"], status.get("message", ""))
     for condition in status.get("conditions", []):

@@ -9,6 +9,7 @@ from belfry.core.git_remotes import check_branch, check_git_url, check_http_url,
 from belfry.core.grants import tool_problems
 from belfry.core.problems import Problem, unparsed
 from belfry.core.quoting import quoted
+from belfry.core.sinks import sink_problems
 from belfry.core.tools import MCP_SERVER_NAME, PADDOCKS_BROWSER, mcp_server_of
 from belfry.core.zones import zone_named
 from belfry.model import names
@@ -54,6 +55,7 @@ def _problems(project: ProjectSpec) -> Iterator[Problem]:
     for name, server in project.mcp_servers.items():
         yield from _server_problems(name, server, f"spec.mcpServers.{name}")
     yield from _pod_problems(project.pod, "spec.pod")
+    yield from sink_problems(project)
 
 
 def _tool_problems(tools: list[str], path: str, project: ProjectSpec) -> Iterator[Problem]:
