@@ -333,6 +333,12 @@ spec:
                     maximum: 100000
                     minimum: 1
                     type: integer
+                  maxQueuedRuns:
+                    description: 'While this many events, replies and files wait, more are turned away and their senders told
+                      to retry. Default: 100.'
+                    maximum: 100000
+                    minimum: 1
+                    type: integer
                   dailyBudgetUsd:
                     description: 'The most that the project''s runs may cost in one day of its timeZone. Each run reserves
                       its maxCostUsd. Default: 50.'
@@ -347,6 +353,14 @@ spec:
                     type: boolean
                 type: object
                 description: What the project's triggers may do together.
+              webhookSecrets:
+                description: The Secrets that webhook triggers may name.
+                items:
+                  maxLength: 253
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  type: string
+                maxItems: 256
+                type: array
               inboxes:
                 additionalProperties:
                   properties:

@@ -9,7 +9,7 @@ from base64 import b64decode
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
+import asyncssh
 
 READ_TOKEN, PUSH_TOKEN = "canary-read-4f1c9a", "handed-over-push-77b2e0"
 
@@ -107,7 +107,6 @@ class _Handler(BaseHTTPRequestHandler):
 @contextmanager
 def ssh_git_server(repository, host):
     """Yields the URL, and the keys of a Secret that may read it."""
-    asyncssh = pytest.importorskip("asyncssh")
     host_key, user_key = (asyncssh.generate_private_key("ssh-ed25519") for _ in range(2))
 
     async def upload_pack(client):

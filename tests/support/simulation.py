@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from belfry.core.admission import Load
 from belfry.core.decisions import decide
+from belfry.core.inbound import inbound
 from belfry.core.plans import Facts
 from belfry.core.pod_states import Ending, Pod
 from belfry.core.resources import IMPLICIT_PROJECT, Project, Trigger
@@ -27,6 +28,7 @@ class Simulation:
         self.missing, self.load, self.group_load = None, Load(), Load()
         self.jobs, self.pods = {}, {}
         self.fired, self.notices, self.records = [], [], []
+        self.inbox = {}
         self.spent_by_others, self.warnings = 0, {}
         # Most tests have no pods to show, and no interest in that.
         self.start_timeout = timedelta(days=3650)
@@ -54,20 +56,30 @@ class Simulation:
         self.body["metadata"].setdefault("annotations", {})[f"belfry.dev/{name}"] = value
         return self.look()
 
+    def deliver(self, key, cause="webhook", **more):
+        self.now += timedelta(microseconds=1)
+        queued = inbound(Trigger.read(self.body), cause, key, "", self.now, **more).queued
+        self.inbox[queued.id] = queued
+        return self
+
     def look(self, time=None, *, crash=False):
         """Reconciles until nothing changes. With `crash`, the operator dies before it has written any status."""
         self.now = at(time) if isinstance(time, str) else time or self.now
         status = self.status
-        for _ in range(20):
+        for _ in range(200):
             facts = Facts(
                 status, self.project, self.running_since, self.missing, self.jobs, self.pods, self.load, self.group_load
             )
             own = status.spent.usd if status.spent and status.spent.day == self.now.date() else 0
             facts = replace(
-                facts, spent_usd=self.spent_by_others + own, warnings=self.warnings, start_timeout=self.start_timeout
+                facts,
+                inbox=self.inbox,
+                spent_usd=self.spent_by_others + own,
+                warnings=self.warnings,
+                start_timeout=self.start_timeout,
             )
             plan = decide(Trigger.read(self.body), facts, self.now)
-            settled = plan.status == status and not plan.start and not plan.prune and not plan.stop
+            settled = plan.status == status and not plan.start and not plan.settled and not plan.prune and not plan.stop
             self._apply(plan)
             status = plan.status
             if not crash:
@@ -103,6 +115,8 @@ class Simulation:
     def _apply(self, plan):
         for name in plan.prune:
             del self.jobs[name], self.pods[name]
+        for name in plan.settled:
+            del self.inbox[name]
         for name, report in plan.stop.items():
             self.jobs[name] = replace(self.jobs[name], stopped=report)
         if plan.start:
@@ -114,7 +128,9 @@ class Simulation:
                 "annotations": fire.annotations,
                 "creationTimestamp": self.now.replace(microsecond=0).isoformat(),
             }
-            self.jobs[fire.job] = replace(Job.read({"metadata": metadata}), turn=checked.turn(plan.trigger.owner))
+            self.jobs[fire.job] = replace(
+                Job.read({"metadata": metadata}), turn=checked.turn(plan.trigger.owner, fire.queued)
+            )
             self.fired.append(fire.due)
             if self.runs_end_at_once:
                 self.finish()

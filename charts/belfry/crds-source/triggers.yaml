@@ -68,7 +68,7 @@ spec:
               trigger:
                 properties:
                   type:
-                    description: What fires the trigger. Of itself only a schedule fires; the others can be run on request.
+                    description: What fires the trigger.
                     enum:
                     - schedule
                     - event
@@ -123,24 +123,62 @@ spec:
                     enum:
                     - onArchive
                     - afterTurn
+                    - onRunSucceeded
+                    - onRunFailed
                     type: string
                     description: 'For an event trigger: the event.'
                   'on':
                     enum:
                     - onArchive
                     - afterTurn
+                    - onRunSucceeded
+                    - onRunFailed
                     type: string
                     description: Paddock's name for event.
                   'true':
                     enum:
                     - onArchive
                     - afterTurn
+                    - onRunSucceeded
+                    - onRunFailed
                     type: string
                     description: What kubectl makes of an unquoted `on`.
+                  of:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: 'For onRunSucceeded and onRunFailed: the Trigger, of the same project, whose runs are meant.'
                   path:
                     maxLength: 256
                     type: string
-                    description: 'For a webhook: the last part of its URL.'
+                    description: 'For a webhook: the end of its URL, /hooks/<namespace>/<path>.'
+                  secretName:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                    description: 'For a webhook: one of the Project''s webhookSecrets, with the key `secret`.'
+                  signature:
+                    enum:
+                    - github
+                    - gitlab
+                    - standard
+                    - bearer
+                    type: string
+                    description: 'For a webhook: how the sender proves that it knows the secret. There is no unsigned mode.'
+                  filter:
+                    maxLength: 4096
+                    type: string
+                    description: 'For a webhook: a CEL expression on `body` and `headers`. A delivery for which it is false
+                      starts nothing.'
+                  mergeKey:
+                    maxLength: 4096
+                    type: string
+                    description: 'For a webhook: a CEL expression on `body` and `headers`. Deliveries that wait with the same
+                      value make one run.'
+                  mergeWindow:
+                    description: 'With mergeKey: how long the first delivery waits for others. Default: 10s.'
+                    maxLength: 256
+                    type: string
                   inbox:
                     maxLength: 256
                     type: string
@@ -262,7 +300,9 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: run needs exactly one of prompt and promptFile
-              rule: has(self.run.prompt) != has(self.run.promptFile) || (self.trigger.type == 'channel' && !has(self.run.prompt))
+              rule: has(self.run.prompt) != has(self.run.promptFile) || (!has(self.run.prompt) && (self.trigger.type == 'channel'
+                || (has(self.trigger.event) && self.trigger.event == 'afterTurn') || (has(self.trigger.on) && self.trigger.on
+                == 'afterTurn') || (has(self.trigger.__true__) && self.trigger.__true__ == 'afterTurn')))
             description: When and what.
           status:
             properties:
@@ -287,6 +327,10 @@ spec:
                 format: date-time
                 type: string
                 description: The latest slot that started a run.
+              lastInboundTime:
+                format: date-time
+                type: string
+                description: When the latest event, reply or file that started a run was received.
               finished:
                 type: string
                 description: 'With `once`: the fingerprint of the schedule that has had its successful run.'
@@ -329,6 +373,9 @@ spec:
                     maxCostUsd:
                       description: 'How much of the daily budget is reserved for it. Default: 0.'
                       type: number
+                    sessionId:
+                      type: string
+                      description: Its chat.
                     started:
                       description: 'Whether its pod may have spoken to the model. Default: false.'
                       type: boolean
@@ -474,7 +521,8 @@ spec:
                     description: A fingerprint of the schedule. When it changes, counting starts anew.
                     type: string
                   passed:
-                    description: Every slot up to this instant has been started or recorded as skipped.
+                    description: 'Every slot up to this instant has been started or recorded as skipped. For other types:
+                      when listening began.'
                     format: date-time
                     type: string
                   snoozedUntil:

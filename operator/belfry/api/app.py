@@ -7,12 +7,14 @@ from starlette.requests import ClientDisconnect
 from belfry.api.gateways import gateway_routes
 from belfry.cluster.client import ApiError
 from belfry.cluster.reviews import Unauthenticated
+from belfry.controller.inbox import QueueFull
 from belfry.controller.running import Controller
 from belfry.store.store import StoreDown
 
 ANSWERS: dict[type[Exception], tuple[int, str]] = {
     ClientDisconnect: (400, "invalid"),
     Unauthenticated: (401, "unauthenticated"),
+    QueueFull: (429, "queue_full"),
     StoreDown: (503, "unavailable"),
     ApiError: (503, "unavailable"),
 }
@@ -37,4 +39,6 @@ def make_app(controller: Controller) -> FastAPI:
 
 async def _answer(request: Request, error: Exception) -> JSONResponse:
     status, code = next(answer for kind, answer in ANSWERS.items() if isinstance(error, kind))
-    return JSONResponse({"error": str(error), "code": code}, status)
+    return JSONResponse(
+        {"error": str(error), "code": code}, status, {"Retry-After": "5"} if status in (429, 503) else None
+    )

@@ -1,6 +1,6 @@
 """Collects the facts for a decision, from memory alone, and keeps the books that later decisions read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from belfry.cluster.client import ApiError, Client
@@ -10,12 +10,14 @@ from belfry.controller.spending import Spending
 from belfry.controller.warnings import Warnings
 from belfry.controller.world import World
 from belfry.core.admission import GROUP_BUSY, PROJECT_FULL, Refusal
+from belfry.core.inbound import curator_among, event_of
 from belfry.core.needs import Need, needs
 from belfry.core.plans import Facts
 from belfry.core.pods import Install
 from belfry.core.problems import NotReady
 from belfry.core.records import budget_day
 from belfry.core.resources import Key, Project, Trigger
+from belfry.model.inbound import Queued
 from belfry.model.status import TriggerStatus
 
 
@@ -28,13 +30,23 @@ class Gatherer:
         self._projects, self._groups = Ledger(), Ledger()
         self._refusals: dict[Key, Refusal] = {}
 
-    def facts(self, trigger: Trigger, status: TriggerStatus, cron_job_refusal: str | None, now: datetime) -> Facts:
+    def facts(
+        self,
+        trigger: Trigger,
+        status: TriggerStatus,
+        inbox: Mapping[str, Queued],
+        cron_job_refusal: str | None,
+        now: datetime,
+    ) -> Facts:
         """Raises Unknown."""
         key, project = trigger.key, self._world.project_of(trigger)
         self.lookups.release(key)
         just_applied = status.observed_generation != trigger.generation
         unmet = [self._unmet(key, need, just_applied=just_applied) for need in needs(trigger, project)]
         project_pool, group_pool = _pools(trigger, project)
+        curator = (
+            curator_among(self._world.hooks_of(key[0], trigger.project)) if event_of(trigger) == "afterTurn" else None
+        )
         return Facts(
             status=status,
             project=project,
@@ -47,6 +59,8 @@ class Gatherer:
             refusal=self._refusals.get(key),
             cron_job_refusal=cron_job_refusal,
             requests=tuple(self._world.requests.pop(key, ())),
+            inbox=inbox,
+            curator=curator.owner.name if curator else None,
             spent_usd=self.spending.spent(*project_pool, budget_day(project, now)),
             warnings=self.warnings.within(key[0]),
             start_timeout=self._install.start_timeout,

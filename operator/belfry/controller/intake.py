@@ -1,6 +1,7 @@
 """What the gateway of a run may ask of the operator. Its pod-bound token says which run it is."""
 
 import asyncio
+import json
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -8,12 +9,16 @@ from belfry.cluster.client import ApiError, Client
 from belfry.cluster.reviews import Reviews, Unauthenticated
 from belfry.controller.recording import Recorder
 from belfry.controller.world import World
+from belfry.core.jobs import instant
 from belfry.core.records import active_run, running_record
+from belfry.core.resources import Trigger
 from belfry.model.history import TOKEN_AUDIENCE, Claim, Entries, RunResult
+from belfry.model.inbound import Payload
 from belfry.store.store import FromPod, Store, StoreDown
 
 # A pod is answered once its data is stored, or after this long with the data held in memory.
 STORED_WITHIN_SECONDS = 2
+RUNS_FOR_THE_CURATOR = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +60,29 @@ class Intake:
         # The run before it has to be in the store, or the session would fork.
         if resume and not await self._flushed():
             raise StoreDown("earlier results have not been stored yet")
-        return await self._store.claim(running_record(trigger, active_run(job), job), run.pod_uid, resume=resume)
+        record = running_record(trigger, active_run(run.namespace, job), job)
+        claim = await self._store.claim(record, run.pod_uid, resume=resume)
+        if not (claim.granted and job.queued):
+            return claim
+        if job.queued.cause == "afterTurn":
+            return claim.model_copy(update={"payloads": await self._latest_runs(trigger)})
+        return claim.model_copy(update={"payloads": await self._store.payloads(run.namespace, [job.name, *job.merged])})
+
+    async def _latest_runs(self, curator: Trigger) -> list[Payload]:
+        await self._flushed()
+        namespace = curator.owner.namespace
+        page = await self._store.runs(namespace, curator.project, outcome="Succeeded", limit=4 * RUNS_FOR_THE_CURATOR)
+        latest = [run for run in page.items if run.trigger != curator.owner.name][:RUNS_FOR_THE_CURATOR]
+        payloads = []
+        for run in reversed(latest):
+            stored = await self._store.run(namespace, run.id)
+            result = stored.result if stored else None
+            told = {"trigger": run.trigger, "ended": run.finish_time and instant(run.finish_time)}
+            told |= (
+                {"prompt": result.prompt[:1000], "answer": result.answer[:4000]} if result else {"answer": run.summary}
+            )
+            payloads.append(Payload(cause="afterTurn", text=json.dumps(told, ensure_ascii=False)))
+        return payloads
 
     async def take(self, run: RunIdentity, message: Entries | RunResult, size: int) -> None:
         """Raises StoreDown."""

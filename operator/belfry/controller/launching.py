@@ -90,7 +90,9 @@ class Launcher:
         current = world.triggers.get(launch.trigger.key)
         if current is None or current.intent != launch.trigger.intent or world.project_of(current) != launch.project:
             return  # The decision is made again, from what is true now.
-        manifest = job_manifest(checked.job_template(owner, self._install), owner, fire.job, fire.annotations)
+        manifest = job_manifest(
+            checked.job_template(owner, self._install, fire.queued), owner, fire.job, fire.annotations
+        )
         try:
             world.jobs.note(await self._client.request("POST", JOBS.path(owner.namespace), manifest))
         except ApiError as error:
@@ -99,7 +101,7 @@ class Launcher:
             # An earlier attempt got through. A Job of this name that is not ours leaves the error standing.
             await world.jobs.refresh(owner.namespace, fire.job)
             job = world.jobs_of(current).get(fire.job)
-            if job is None or (job.slot, job.request) != (fire.slot, fire.request):
+            if job is None or (job.slot, job.request, job.cause) != (fire.slot, fire.request, fire.cause):
                 raise
 
     def _finish(self, launch: Launch, error: ApiError | None) -> None:

@@ -14,8 +14,10 @@ from typing import Protocol
 from belfry.cluster.client import ApiError, Client
 from belfry.controller.announcing import Announcer
 from belfry.controller.chronicling import Chronicler
+from belfry.controller.consequences import Consequences
 from belfry.controller.cron_jobs import CronJobKeeper
 from belfry.controller.gathering import Gatherer
+from belfry.controller.inbox import Inbox
 from belfry.controller.launching import CREATES_PER_NAMESPACE, Launch, Launcher
 from belfry.controller.lookups import Unknown
 from belfry.controller.publishing import Publisher
@@ -59,8 +61,10 @@ class Reconciler:
         self.publisher = Publisher(client, world, self.calm)
         self.announcer = Announcer(client, self.calm)
         self.recorder = Recorder(store, self.calm)
+        self.inbox = Inbox(world, store, self.recorder, self.wake)
         spending, status_of = self._gatherer.spending, self.publisher.status_of
         self._chronicler = Chronicler(world, store, self.recorder, spending, status_of, settings.retention)
+        self.recorder.before_storing.append(Consequences(world, store, self.inbox, self.recorder, status_of).raise_for)
         self._tender = JobTender(client, world, self.recorder, self.calm)
         self._cron_jobs = CronJobKeeper(client, world, install, self.wake)
         self._chores = [part.chores for part in (self.publisher, self.announcer, self._tender, self._cron_jobs)]
@@ -76,7 +80,7 @@ class Reconciler:
         self._take_stock()
         parts: list[Part] = [self._gatherer.lookups, self._gatherer.warnings, self._launcher, self.recorder]
         async with asyncio.TaskGroup() as tasks:
-            for part in (*parts, self._chronicler, *self._chores):
+            for part in (*parts, self.inbox, self._chronicler, *self._chores):
                 tasks.create_task(part.run())
             # What deleted triggers have spent is in the store alone.
             with suppress(TimeoutError):
@@ -105,7 +109,11 @@ class Reconciler:
         for trigger in sorted(self._world.triggers, key=waiting_since):
             known = {run.job for run in trigger.status.active or []}
             unseen = [job for job in self._world.jobs_of(trigger).values() if job.name not in known]
-            caps = [active_run(job).max_cost_usd for job in unseen if not job.ending or is_new(job, trigger.status)]
+            caps = [
+                active_run(trigger.owner.namespace, job).max_cost_usd
+                for job in unseen
+                if not job.ending or is_new(job, trigger.status)
+            ]
             self._gatherer.book(trigger, trigger.status, caps)
             self._chronicler.record_what_is_known(trigger, clock())
             self.wake(trigger.key)
@@ -138,10 +146,11 @@ class Reconciler:
         if trigger is None or trigger.deleting:
             self._timers.set(key, None)
             self._gatherer.forget(key)
+            self.inbox.abandon(key)
             return
         try:
             facts = self._gatherer.facts(
-                trigger, self.publisher.status_of(trigger), self._cron_jobs.refusals.get(key), now
+                trigger, self.publisher.status_of(trigger), self.inbox.of(key), self._cron_jobs.refusals.get(key), now
             )
             self._carry_out(trigger, facts, decide(trigger, facts, now), now)
         except Unknown:
@@ -158,6 +167,9 @@ class Reconciler:
         self._gatherer.warnings.set_asking(trigger.key, plan.needs_warnings)
         for record in plan.records:
             self.recorder.record(record)
+        if plan.settled:
+            self.inbox.settle(trigger.key, plan.settled)
+            self.wake(trigger.key)
         self._timers.set(trigger.key, plan.wake_at)
         self.publisher.set_status(trigger, plan.status)
         self._tender.tend(owner, facts, plan)

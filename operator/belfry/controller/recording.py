@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 from itertools import islice
 
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 class Recorder:
     def __init__(self, store: Store, calm: asyncio.Event) -> None:
         self.on_stored: list[Callable[[], None]] = []
+        self.before_storing: list[Callable[[list[RunRecord]], Awaitable[None]]] = []
         self.flushed = asyncio.Event()
         self.flushed.set()
         self._store, self._calm = store, calm
@@ -34,8 +35,11 @@ class Recorder:
     def holds(self, run: Key) -> bool:
         return run in self._held
 
+    def held_runs(self) -> set[Key]:
+        return {(item.namespace, item.id) for item in self._held.values() if isinstance(item, RunRecord)}
+
     def record(self, record: RunRecord) -> None:
-        if record.outcome == "Skipped" and len(self._held) >= MOST_SKIPS_HELD:
+        if record.outcome == "Skipped" and record.cause == "schedule" and len(self._held) >= MOST_SKIPS_HELD:
             log.error("The database is down, and the skip %s/%s is not kept in it", record.namespace, record.id)
         else:
             self._hold((record.namespace, record.id), record)
@@ -83,6 +87,8 @@ class Recorder:
 
     async def _write(self, items: list[RunRecord | FromPod]) -> None:
         try:
+            for step in self.before_storing:
+                await step([item for item in items if isinstance(item, RunRecord)])
             await self._store.write(items)
         except StoreDown:
             raise

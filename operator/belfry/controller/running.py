@@ -20,13 +20,19 @@ log = logging.getLogger(__name__)
 
 class Controller:
     def __init__(self, client: Client, store: Store, settings: Settings) -> None:
-        self._world = World(client, settings.watch_namespaces)
-        self._watcher = Watcher(client, self._world)
-        self._reconciler = reconciler = Reconciler(client, self._world, store, settings)
-        self._sources = Sources(client, self._world, reconciler.announcer, reconciler.calm)
-        self._sinks = Sinks(client, self._world, store, reconciler.announcer)
+        self.client, self.store = client, store
+        self.world = World(client, settings.watch_namespaces)
+        self._watcher = Watcher(client, self.world)
+        self._reconciler = reconciler = Reconciler(client, self.world, store, settings)
+        self._sources = Sources(client, self.world, reconciler.announcer, reconciler.calm)
+        self._sinks = Sinks(client, self.world, store, reconciler.announcer)
         reconciler.recorder.on_stored.append(self._sinks.nudge)
-        self.intake = Intake(client, self._world, store, reconciler.recorder)
+        self.inbox, self.announcer, self.status_of = (
+            reconciler.inbox,
+            reconciler.announcer,
+            reconciler.publisher.status_of,
+        )
+        self.intake = Intake(client, self.world, store, reconciler.recorder)
         self._started = asyncio.Event()
 
     @property
@@ -50,6 +56,6 @@ class Controller:
 
     async def _reconcile(self) -> None:
         await self._watcher.synced.wait()
-        log.info("Watching %s", ", ".join(self._world.namespaces) or "all namespaces")
+        log.info("Watching %s", ", ".join(self.world.namespaces) or "all namespaces")
         self._started.set()
         await asyncio.gather(self._reconciler.run(), self._sources.run(), self._sinks.run())

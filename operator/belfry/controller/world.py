@@ -2,13 +2,14 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from belfry.cluster.client import CONFIG_MAPS, CRON_JOBS, JOBS, PODS, PROJECTS, TRIGGERS, Client
 from belfry.cluster.mirrors import Mirror
 from belfry.core.config_maps import ConfigMap
 from belfry.core.cron_jobs import CronJob
+from belfry.core.inbound import event_of
 from belfry.core.jobs import Owner, job_stem
 from belfry.core.pod_states import Pod
 from belfry.core.resources import IMPLICIT_PROJECT, Key, Project, Trigger
@@ -42,6 +43,7 @@ class World:
         self._keys: dict[OwnerKey, Key] = {}
         self._jobs: dict[OwnerKey, dict[str, Job]] = {}
         self._pods: dict[OwnerKey, dict[str, Pod]] = {}
+        self._hooks: dict[str, dict[str, Trigger]] = {}
         self._project_counts = Counter[str]()
         self.triggers.listeners.append(self._trigger_changed)
         self.projects.listeners.append(self._project_changed)
@@ -60,6 +62,14 @@ class World:
         if not self._project_counts[namespace]:
             return IMPLICIT_PROJECT
         return None if isinstance(trigger.spec, list) else self.projects.get((namespace, trigger.spec.project))
+
+    def listeners_in(self, namespace: str) -> Iterable[Trigger]:
+        """The triggers that are not schedules."""
+        return self._hooks.get(namespace, {}).values()
+
+    def hooks_of(self, namespace: str, project: str) -> list[Trigger]:
+        implicit = not self._project_counts[namespace]
+        return [hook for hook in self.listeners_in(namespace) if implicit or hook.project == project]
 
     def jobs_of(self, trigger: Trigger) -> dict[str, Job]:
         return self._jobs.get((trigger.owner.namespace, trigger.owner.uid), {})
@@ -86,6 +96,13 @@ class World:
             del self._keys[key[0], before.owner.uid]
         if after:
             self._keys[key[0], after.owner.uid] = key
+        if after and not isinstance(after.spec, list) and after.spec.trigger.type != "schedule":
+            self._hooks.setdefault(key[0], {})[key[1]] = after
+        elif key[0] in self._hooks:
+            self._hooks[key[0]].pop(key[1], None)
+        if "afterTurn" in (before and event_of(before), after and event_of(after)):
+            for hook in self.listeners_in(key[0]):
+                self.on_change(hook.key)  # another may be the curator now
         replaced = before and before.controls.run_requested
         if replaced and before and after and before.owner == after.owner and replaced != after.controls.run_requested:
             self.requests.setdefault(key, []).append(replaced)

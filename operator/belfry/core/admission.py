@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from belfry.core.checks import Checked
 from belfry.core.jobs import instant
 from belfry.model import names
+from belfry.model.inbound import Queued
+from belfry.model.status import ActiveRun
 
 PROJECT_FULL = "ProjectFull"
 GROUP_BUSY = "GroupBusy"
+# Money comes free when any run of the project ends, at midnight, or with an edit.
+BUDGET_RECHECK = timedelta(seconds=5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,12 +22,25 @@ class Fire:
     due: datetime
     slot: datetime | None = None
     request: str | None = None
+    queued: Queued | None = None
+    merged: tuple[str, ...] = ()
+    """The waiting fires that this one stands for too."""
+    not_before: datetime | None = None
+
+    @property
+    def cause(self) -> str:
+        return self.queued.cause if self.queued else "schedule" if self.slot else "request"
 
     @property
     def annotations(self) -> dict[str, str]:
-        slot = self.slot and instant(self.slot)
-        noted = {names.DUE_AT: instant(self.due), names.SCHEDULED_AT: slot, names.RUN_REQUESTED: self.request}
-        return {name: value for name, value in noted.items() if value}
+        noted = {
+            names.DUE_AT: instant(self.due),
+            names.SCHEDULED_AT: self.slot and instant(self.slot),
+            names.RUN_REQUESTED: self.request,
+            names.INBOUND: self.queued and self.queued.model_dump_json(exclude_defaults=True),
+            names.MERGED: ",".join(self.merged),
+        }
+        return {name: value for name, value in noted.items() if value and isinstance(value, str)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +73,14 @@ class Money:
 @dataclass(frozen=True, slots=True)
 class Situation:
     checked: Checked
-    active: list[str]
+    active: list[ActiveRun]
     load: Load
     group_load: Load
     refusal: Refusal | None
     now: datetime
     money: Money
+    backoff_until: datetime | None
+    fire: Fire
     newer_is_due: bool = False
 
 
@@ -91,13 +110,34 @@ class Replace(Wait):
 Verdict = Start | Wait | Skipped
 
 
+def too_soon(situation: Situation) -> Verdict | None:
+    until = situation.fire.not_before
+    if until is None or situation.now >= until:
+        return None
+    if situation.fire.cause == "afterTurn":
+        return Wait("CuratorPause", "The curator runs at most once in five minutes.", until)
+    return Wait("Merging", "More deliveries with the same mergeKey may come.", until)
+
+
+def backing_off(situation: Situation) -> Verdict | None:
+    until = situation.backoff_until
+    if until and situation.now < until and situation.fire.cause not in ("schedule", "request", "reply"):
+        return Wait("BackingOff", "Too many runs in a row have failed.", until)
+    return None
+
+
 def previous_run_active(situation: Situation) -> Verdict | None:
-    policy = situation.checked.policy
+    policy, queued = situation.checked.policy, situation.fire.queued
+    if queued and queued.cause in ("reply", "spawn"):
+        # They were asked for by name, so they neither replace a run nor are dropped for one.
+        beside = policy == "allow" or (queued.cause == "spawn" and not situation.checked.spec.concurrency.group)
+        in_session = any(run.session_id == queued.session_id for run in situation.active if queued.session_id)
+        policy = "allow" if beside and not in_session else "queue"
     if policy == "replace" and situation.newer_is_due:
         return Skipped("Replaced", "A newer fire took its place.")
     if not situation.active or policy == "allow":
         return None
-    previous = situation.active[0]
+    previous = situation.active[0].job
     if policy == "skip":
         return Skipped("PreviousRunActive", f"The run {previous} was still going.")
     if policy == "replace":
@@ -135,7 +175,13 @@ def _over_budget(situation: Situation, reserved: float) -> Verdict | None:
     if round(spent + reserved + cap - budget, 6) <= 0:
         return None
     taken = f"${spent:.2f} is spent" + (f" and ${reserved:.2f} reserved" if reserved else "")
-    return Skipped("OverBudget", f"Of the daily budget of ${budget:.2f}, {taken}, and a run may cost ${cap:.2f}.")
+    message = f"Of the daily budget of ${budget:.2f}, {taken}, and a run may cost ${cap:.2f}."
+    # A schedule has another slot coming, and an event that was accepted has only this chance.
+    return (
+        Wait("OverBudget", message, situation.now + BUDGET_RECHECK)
+        if situation.fire.queued
+        else Skipped("OverBudget", message)
+    )
 
 
 def job_refused(situation: Situation) -> Verdict | None:
@@ -146,6 +192,8 @@ def job_refused(situation: Situation) -> Verdict | None:
 
 
 CHECKS: tuple[Callable[[Situation], Verdict | None], ...] = (
+    too_soon,
+    backing_off,
     previous_run_active,
     group_busy,
     budget_spent,

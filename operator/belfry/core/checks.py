@@ -1,5 +1,6 @@
 """From a written spec to one that can be armed, or to all that is wrong with it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -9,6 +10,7 @@ from pydantic.alias_generators import to_camel
 from belfry.core.cron import parse_cron
 from belfry.core.cron_job_limits import cron_job_problems
 from belfry.core.durations import format_duration, parse_duration
+from belfry.core.event_checks import event_problems, unmet_by_project
 from belfry.core.grants import Grant, effective_grant, tool_problems
 from belfry.core.instants import parse_instant
 from belfry.core.jobs import Owner, digest, job_template
@@ -21,17 +23,19 @@ from belfry.core.schedules import CronSchedule, IntervalSchedule, OneOff, Schedu
 from belfry.core.sessions import resumed_session_id
 from belfry.core.zones import zone_named
 from belfry.model.base import Json
+from belfry.model.inbound import Queued
 from belfry.model.project import ProjectSpec
 from belfry.model.run import Turn
 from belfry.model.trigger import Policy, TriggerSpec, When
 
+CURATOR_MODEL = "haiku"
 MAX_TIMEOUT = timedelta(days=7)
 # With catchUp: none, a slot that is later than this was missed, though the operator never stopped.
 ON_TIME = timedelta(minutes=1)
 FIELDS_OF_TYPE = {
     "schedule": ("cron", "interval", "run_at", "time_zone", "jitter", "catch_up", "backend"),
-    "event": ("event", "on", "true"),
-    "webhook": ("path",),
+    "event": ("event", "on", "true", "of"),
+    "webhook": ("path", "secret_name", "signature", "filter", "merge_key", "merge_window"),
     "channel": ("inbox",),
 }
 
@@ -49,7 +53,12 @@ class Checked:
     @property
     def label(self) -> str:
         when = self.spec.trigger
-        return self.schedule.label if self.schedule else f"{when.type} {when.event_name or when.path or when.inbox}"
+        of = f" of {when.of}" if when.of else ""
+        return self.schedule.label if self.schedule else f"{when.type} {when.event_name or when.path or when.inbox}{of}"
+
+    @property
+    def curator(self) -> bool:
+        return self.spec.trigger.event_name == "afterTurn"
 
     @property
     def fingerprint(self) -> str:
@@ -64,7 +73,7 @@ class Checked:
     def policy(self) -> Policy:
         spec = self.spec
         policy = spec.concurrency.policy or ("skip" if self.schedule else "queue")
-        one_at_a_time = spec.concurrency.group or spec.trigger.once or spec.run.session == "resume"
+        one_at_a_time = spec.concurrency.group or spec.trigger.once or spec.run.session == "resume" or self.curator
         return "queue" if policy == "allow" and one_at_a_time else policy
 
     @property
@@ -85,25 +94,32 @@ class Checked:
         budget = self.project.limits.daily_budget_usd
         return min(self.spec.run.max_cost_usd, budget) if budget else self.spec.run.max_cost_usd
 
-    def turn(self, owner: Owner) -> Turn:
+    def turn(self, owner: Owner, queued: Queued | None = None) -> Turn:
         run = self.spec.run
+        own_prompt = not (queued and queued.cause in ("reply", "spawn"))
+        curator = self.curator and own_prompt
+        session = (
+            resumed_session_id(owner.namespace, owner.name) if run.session == "resume" and not self.curator else None
+        )
         return Turn(
-            prompt=run.prompt or "",
-            prompt_file=prompt_file(run),
+            prompt=(run.prompt or "") if own_prompt else "",
+            prompt_file=prompt_file(run) if own_prompt else None,
             tools=list(self.grant.tools),
-            model=run.model.strip() or self.project.keeper.model.strip(),
+            model=run.model.strip() or (CURATOR_MODEL if self.curator else "") or self.project.keeper.model.strip(),
             permission_mode=self.grant.permission_mode,
             max_turns=run.max_turns,
             timeout_seconds=int(parse_duration(run.timeout).total_seconds()),
             idle_timeout_seconds=int(parse_duration(run.idle_timeout).total_seconds()),
             max_cost_usd=self.max_cost_usd,
-            session_id=resumed_session_id(owner.namespace, owner.name) if run.session == "resume" else None,
+            session_id=queued.session_id if queued and not own_prompt else session,
+            inbound=queued is not None,
+            curator=curator,
             mcp_servers=self.grant.mcp_servers,
             secret_variables=[v.name for v in self.project.pod.env if v.value_from and v.value_from.secret_key_ref],
         )
 
-    def job_template(self, owner: Owner, install: Install) -> Json:
-        pod = pod_template(self.project, self.spec.run, self.turn(owner), install, keeper=self.grant.keeper)
+    def job_template(self, owner: Owner, install: Install, queued: Queued | None = None) -> Json:
+        pod = pod_template(self.project, self.spec.run, self.turn(owner, queued), install, keeper=self.grant.keeper)
         return job_template(owner, pod, parse_duration(self.spec.run.timeout) + install.start_timeout)
 
 
@@ -126,8 +142,17 @@ def check(spec: TriggerSpec | list[Problem], project: Project | None, now: datet
     if (when.cron or when.interval) and not project.spec.limits.allow_cron:
         cause = "the Project has limits.allowCron: false, which leaves only runAt"
         raise Stalled([Problem(f"spec.trigger.{'cron' if when.cron else 'interval'}", cause)], "ExceedsProject")
+    unmet_by_project(spec, project.spec)
     window = parse_duration(when.catch_up_window)
     return Checked(spec, project.spec, schedule, window, effective_grant(spec, project.spec))
+
+
+def catch_up_window(spec: TriggerSpec | list[Problem]) -> timedelta:
+    """Also of a spec that is wrong, since what waits for it to be mended has to expire."""
+    with suppress(ValueError):
+        if isinstance(spec, TriggerSpec):
+            return parse_duration(spec.trigger.catch_up_window)
+    return parse_duration(When.model_fields["catch_up_window"].default)
 
 
 def spec_problems(spec: TriggerSpec) -> list[Problem]:
@@ -140,14 +165,18 @@ def spec_problems(spec: TriggerSpec) -> list[Problem]:
         ("spec.trigger.timeZone", zone_named, when.time_zone),
         ("spec.trigger.jitter", parse_duration, when.jitter),
         ("spec.trigger.catchUpWindow", parse_duration, when.catch_up_window),
-        ("spec.run.prompt", check_prompt, run.prompt),
+        (
+            "spec.run.prompt",
+            check_prompt,
+            None if when.event_name == "afterTurn" and not (run.prompt or "").strip() else run.prompt,
+        ),
         ("spec.run.promptFile", partial(check_prompt_file, in_config_map=bool(run.prompts_from)), run.prompt_file),
         ("spec.run.timeout", _check_timeout, run.timeout),
         ("spec.run.idleTimeout", _check_timeout, run.idle_timeout),
     )
     if run.prompts_from and run.prompt_file is None:
         problems.append(Problem("spec.run.promptsFrom", "has no effect without promptFile"))
-    return problems + _fields_of_other_types(when) + tool_problems(run.tools, "spec.run.tools")
+    return problems + event_problems(when) + _fields_of_other_types(when) + tool_problems(run.tools, "spec.run.tools")
 
 
 def _fields_of_other_types(when: When) -> list[Problem]:

@@ -45,4 +45,6 @@ def conditions(
         return [ready, condition("Armed", True, "BackingOff", f"{message} A success or an edit ends that.")]
     if status.cursor and status.cursor.snoozed_until:
         return [ready, condition("Armed", True, "Snoozed", "The next fire has been moved to status.nextFireTime.")]
+    if status.next_fire_time is None:
+        return [ready, condition("Armed", True, "Listening", f"The trigger fires on its {status.schedule}.")]
     return [ready, condition("Armed", True, "Scheduled", "The trigger fires at status.nextFireTime.")]

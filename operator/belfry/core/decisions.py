@@ -3,11 +3,13 @@
 from datetime import datetime
 
 from belfry.core.breaker import count_failures
-from belfry.core.checks import Checked, check
+from belfry.core.checks import Checked, catch_up_window, check
 from belfry.core.conditions import AtRest, Hold, conditions
 from belfry.core.cron_jobs import CronJobWish
 from belfry.core.firing import Firing
 from belfry.core.following import follow_runs, prunable
+from belfry.core.inbound import is_listening, listening_since
+from belfry.core.inbox_fires import settle_what_cannot_start, skip_events
 from belfry.core.plans import Facts, Notice, Plan
 from belfry.core.problems import NotReady, Problem, Stalled
 from belfry.core.requests import close_request, take_requests
@@ -15,12 +17,14 @@ from belfry.core.resources import Trigger
 from belfry.core.slots import arm, forgo
 from belfry.core.zombies import stop_zombies
 from belfry.model import names
-from belfry.model.status import LastRun
+from belfry.model.status import Cursor, LastRun
 
 DISABLED = AtRest("Disabled", "Set spec.enabled to true to arm this trigger.")
 PAUSED = AtRest("Paused", f"Remove the annotation {names.PAUSED} to resume.")
 HAS_SUCCEEDED = AtRest("Finished", "It has had its one successful run. Change the schedule to arm it again.")
 NO_SLOT_LEFT = AtRest("Finished", "The time in spec.trigger.runAt has passed. Set a later one to arm it again.")
+# Paddock's webhooks have only a path. They load, and can be run on request.
+UNSIGNED = Stalled([Problem("spec.trigger.secretName", "a webhook needs it and signature; there is no unsigned mode")])
 
 
 def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
@@ -41,6 +45,7 @@ def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
             plan.update(finished=facts.status.cursor.schedule)
         _disarm(plan, hold, now)
         _refuse_requests(plan, problem)
+        _tend_inbox(plan, trigger, facts, hold, now)
     else:
         plan.update(tools=list(checked.grant.tools), schedule=checked.label)
         count_failures(plan, trigger, facts, ended, checked.schedule)
@@ -49,6 +54,8 @@ def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
         hold, notes = _arm_and_fire(plan, trigger, checked, facts, now), list(checked.notes)
         if facts.missing and isinstance(hold, AtRest):
             notes.append(f"It could not run now: {facts.missing}.")
+    if plan.settled and len(plan.settled) < len(facts.inbox):
+        plan.update(waiting=plan.status.waiting or facts.status.waiting)  # keeps its place until the next decision
     shown = conditions(plan.status, hold, notes, trigger.generation, now.replace(microsecond=0))
     if isinstance(hold, NotReady) and shown != facts.status.conditions:
         plan.notices.append(Notice(hold.reason, str(hold), warning=True))
@@ -76,11 +83,16 @@ def _arm_and_fire(plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, 
         _disarm(plan, hold, now)
     elif checked.schedule:
         slots = arm(plan, trigger, checked, checked.schedule, facts, now)
+    else:
+        _listen(plan, trigger, checked, facts, now)
+    _tend_inbox(plan, trigger, facts, hold, now)
+    if checked.curator:
+        _refuse_requests(plan, NotReady("NotRunnable", "the curator runs only after other runs"))
     firing = Firing(plan, trigger, checked, facts, now)
     if facts.missing:
         _refuse_requests(plan, facts.missing)
     else:
-        firing.fire_what_is_due(slots)
+        firing.fire_what_is_due(slots, events=hold is None)
     if checked.spec.trigger.backend == "cronJob":
         passed = plan.status.cursor.passed if plan.status.cursor else None
         knows = any(job.by_cron_job and job.slot == passed for job in facts.jobs.values())
@@ -95,12 +107,31 @@ def _hold(plan: Plan, trigger: Trigger, checked: Checked, facts: Facts) -> Hold 
         return HAS_SUCCEEDED
     if trigger.controls.paused:
         return PAUSED
-    if checked.schedule is None:
-        kind = checked.spec.trigger.type
-        return NotReady("NotSupported", f"spec.trigger.type: {kind} triggers cannot fire yet, except on request")
+    if checked.spec.trigger.type == "webhook" and not checked.spec.trigger.secret_name:
+        return UNSIGNED
+    if checked.curator and facts.curator not in (None, trigger.owner.name):
+        return NotReady("SecondCurator", f"a project has one curator, and that is the trigger {facts.curator}")
     if facts.cron_job_refusal and checked.spec.trigger.backend == "cronJob":
         return NotReady("CronJobRefused", f"the CronJob cannot be written: {facts.cron_job_refusal}")
     return facts.missing
+
+
+def _listen(plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, now: datetime) -> None:
+    """Runs that ended before this are not followed up."""
+    cursor = facts.status.cursor
+    if cursor is None or cursor.schedule != checked.fingerprint:
+        since = listening_since(trigger, facts.status.model_copy(update={"cursor": None}), now.replace(microsecond=0))
+        forgo(plan, "ScheduleChanged", "The type was changed first.", now)
+        plan.update(cursor=Cursor(schedule=checked.fingerprint, passed=since))
+
+
+def _tend_inbox(plan: Plan, trigger: Trigger, facts: Facts, hold: Hold | None, now: datetime) -> None:
+    if not facts.inbox:
+        return
+    settle_what_cannot_start(plan, facts, catch_up_window(trigger.spec), now)
+    if not is_listening(trigger, plan.status):
+        rest = hold if isinstance(hold, AtRest) else PAUSED if trigger.controls.paused else DISABLED
+        skip_events(plan, facts, rest.reason, f"The trigger was {rest.reason.lower()} while it waited.")
 
 
 def _disarm(plan: Plan, hold: Hold, now: datetime) -> None:

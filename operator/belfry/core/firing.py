@@ -1,12 +1,12 @@
 """Takes a trigger's due fires to admission, oldest first, and notes each verdict in the plan."""
 
-from dataclasses import replace
 from datetime import datetime
 
 from belfry.core.admission import Fire, Money, Replace, Situation, Skipped, Start, Wait, admit, budget_spent
 from belfry.core.checks import Checked
 from belfry.core.cron_jobs import ADMITTED_AHEAD, PATIENCE
 from belfry.core.durations import format_duration
+from belfry.core.inbox_fires import inbox_fires
 from belfry.core.jobs import slot_job_name
 from belfry.core.plans import Facts, Notice, Plan
 from belfry.core.requests import close_request, requested_fires
@@ -22,21 +22,34 @@ REPLACED = Report(outcome="Cancelled", reason="Replaced", summary="A newer fire 
 class Firing:
     def __init__(self, plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, now: datetime) -> None:
         self._plan, self._trigger, self._checked, self._facts, self._now = plan, trigger, checked, facts, now
-        active = [run.job for run in plan.status.active or []]
-        money = Money(facts.spent_usd + plan.charged_usd, sum(run.max_cost_usd for run in plan.status.active or []))
-        self._situation = Situation(checked, active, facts.load, facts.group_load, facts.refusal, now, money)
 
-    def fire_what_is_due(self, slots: Slots | None) -> None:
-        """Without `slots` the schedule is not armed, and only requests fire."""
-        fires = requested_fires(self._plan, self._trigger)
+    def _situation(self, fire: Fire, *, newer_is_due: bool = False) -> Situation:
+        facts, status = self._facts, self._plan.status
+        active = status.active or []
+        money = Money(facts.spent_usd + self._plan.charged_usd, sum(run.max_cost_usd for run in active))
+        loads = facts.load, facts.group_load
+        return Situation(
+            self._checked, active, *loads, facts.refusal, self._now, money, status.backoff_until, fire, newer_is_due
+        )
+
+    def fire_what_is_due(self, slots: Slots | None, *, events: bool) -> None:
+        """What was asked for by name fires even without `slots` and `events`, which need an armed trigger."""
+        fires = requested_fires(self._plan, self._trigger) + inbox_fires(
+            self._plan, self._checked, self._facts, events=events
+        )
         if slots and (slot := due_slot(slots, self._checked, self._facts, self._now)):
             fires.append(Fire(slot_job_name(self._trigger.owner, slot), slots.due(slot), slot=slot))
             self._plan.wake_by(slots.due(slots.after(slot)))
         fires.sort(key=lambda fire: fire.due)
-        for fire in fires:
-            verdict = self._expired(fire) or admit(replace(self._situation, newer_is_due=fire is not fires[-1]))
+        for index, fire in enumerate(fires):
+            newer_is_due = any(
+                newer.cause == fire.cause and newer.job not in fire.merged for newer in fires[index + 1 :]
+            )
+            verdict = self._expired(fire) or admit(self._situation(fire, newer_is_due=newer_is_due))
             if isinstance(verdict, Skipped):
                 self._skip(fire, verdict, slots)
+                if fire.queued:
+                    break  # the next decision, which follows at once, sees the line as it then is
                 continue
             if isinstance(verdict, Wait):
                 self._wait(fire, verdict)
@@ -49,23 +62,26 @@ class Firing:
     def cron_job_may_fire(self, slots: Slots) -> bool:
         """While the operator is up, a CronJob is held to the same admission as a timer."""
         plan, slot = self._plan, slots.upcoming
-        if slots.snooze or budget_spent(self._situation) or (plan.status.backoff_until or slot) > slot:
+        situation = self._situation(Fire("", slot, slot=slot))
+        if slots.snooze or budget_spent(situation) or (plan.status.backoff_until or slot) > slot:
             return False
         if self._now < slot - ADMITTED_AHEAD:
             plan.wake_by(slot - ADMITTED_AHEAD)
             return True
-        if self._now < slot and isinstance(admit(self._situation), Start):
+        if self._now < slot and isinstance(admit(situation), Start):
             plan.coming = self._checked
         return plan.coming is not None and plan.start is None
 
     def _expired(self, fire: Fire) -> Skipped | None:
         window = self._checked.catch_up_window
-        if self._now >= fire.due + window:
+        if self._now >= fire.due + window and not fire.queued:
             return Skipped("Expired", f"It waited for longer than the catchUpWindow of {format_duration(window)}.")
         return None
 
     def _skip(self, fire: Fire, verdict: Skipped, slots: Slots | None) -> None:
-        if fire.request:
+        if fire.queued:
+            self._plan.skip_queued(fire.queued, verdict.reason, verdict.message)
+        elif fire.request:
             self._plan.skip(fire.due, fire.due, verdict.reason, verdict.message, request=fire.request)
             close_request(self._plan, fire.request)
         elif slots:
@@ -78,9 +94,13 @@ class Firing:
         )
         if before is None or before.reason != wait.reason:
             plan.notices.append(Notice("Waiting", f"{wait.reason}: {wait.message}"))
-        plan.wake_by(min(wait.until or NEVER, fire.due + self._checked.catch_up_window))
+        plan.wake_by(
+            min(
+                wait.until or NEVER, (fire.queued.received if fire.queued else fire.due) + self._checked.catch_up_window
+            )
+        )
         if isinstance(wait, Replace):
-            going = (self._facts.jobs.get(name) for name in self._situation.active)
+            going = (self._facts.jobs.get(run.job) for run in plan.status.active or [])
             plan.stop |= {job.name: REPLACED for job in going if job and not job.stopped}
 
     def _start(self, fire: Fire, slots: Slots | None) -> None:

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from belfry.core.jobs import instant
 from belfry.core.plans import Facts, Notice, Plan
 from belfry.core.pod_states import Ending, Pod
-from belfry.core.records import active_run, budget_day, charge, ended_record, running_record, skip_record
+from belfry.core.records import active_run, budget_day, charge, ended_record, queued_record, running_record, skip_record
 from belfry.core.requests import close_request
 from belfry.core.resources import Project, Trigger
 from belfry.core.runs import NODE_GRACE, REPORT_GRACE, Job, run_ending
@@ -17,6 +17,8 @@ FINISHED_JOBS_KEPT = 3
 
 
 def is_new(job: Job, status: TriggerStatus) -> bool:
+    if job.queued:
+        return status.last_inbound_time is None or job.queued.received > status.last_inbound_time
     if job.request:
         return any(request.value == job.request for request in status.queued_requests or [])
     return job.slot is not None and (status.last_schedule_time is None or job.slot > status.last_schedule_time)
@@ -30,13 +32,15 @@ def follow_runs(plan: Plan, facts: Facts, now: datetime) -> list[LastRun]:
     status = plan.status
     runs = {run.job: run for run in status.active or []}
     for job in sorted(facts.jobs.values(), key=_age):
+        if job.queued and facts.inbox:
+            _settle(plan, job, facts)
         if job.name in runs:
             continue
         if is_new(job, status):
             _note_fire(plan, job)
         elif _is_over(job, facts, now):
             continue
-        runs[job.name] = active_run(job)
+        runs[job.name] = active_run(plan.trigger.owner.namespace, job)
         plan.records.append(running_record(plan.trigger, runs[job.name], job))
 
     endings: list[tuple[Ending, ActiveRun]] = []
@@ -63,7 +67,11 @@ def records_at_rest(
     active, last = {run.job for run in status.active or []}, status.last_run
     if status.last_skip:
         yield skip_record(trigger, status.last_skip)
-    runs = {name: active_run(job) for name, job in jobs.items() if name in active or not is_new(job, status)}
+    runs = {
+        name: active_run(trigger.owner.namespace, job)
+        for name, job in jobs.items()
+        if name in active or not is_new(job, status)
+    }
     if last:
         runs.setdefault(last.job, ActiveRun(job=last.job, start_time=last.start_time))
     for name, run in runs.items():
@@ -96,10 +104,21 @@ def _age(job: Job) -> datetime:
 
 def _note_fire(plan: Plan, job: Job) -> None:
     plan.update(last_fire_time=_age(job), last_schedule_time=job.slot or plan.status.last_schedule_time)
+    if job.queued:
+        plan.update(last_inbound_time=max(job.queued.received, plan.status.last_inbound_time or job.queued.received))
     if job.request:
         close_request(plan, job.request)
-    cause = "on request" if job.request else f"due at {instant(_age(job))}"
+    cause = f"due at {instant(_age(job))}" if job.slot else f"on {job.cause}"
     plan.notices.append(Notice("Fired", f"Started the Job {job.name}, {cause}."))
+
+
+def _settle(plan: Plan, job: Job, facts: Facts) -> None:
+    if job.name in facts.inbox:
+        plan.settled.add(job.name)
+    for name in job.merged:
+        if name in facts.inbox:
+            plan.settled.add(name)
+            plan.records.append(queued_record(facts.inbox[name], "Merged", f"It is part of the run {job.name}."))
 
 
 def _ran_unseen(run: ActiveRun, job: Job | None, facts: Facts) -> bool:

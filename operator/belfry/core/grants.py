@@ -44,6 +44,8 @@ def effective_grant(spec: TriggerSpec, project: ProjectSpec) -> Grant:
     keeper = spec.trigger.type == "schedule" and not spec.run.tools
     asked = ceiling if keeper else tuple(map(canonical_tool, spec.run.tools))
     idle = WITHOUT_EFFECT
+    if spec.trigger.event_name == "afterTurn":
+        idle = dict.fromkeys(asked, "the curator has no tools")
     if "playwright" not in project.mcp_servers:
         idle = idle | {PADDOCKS_BROWSER: 'the Project has no MCP server "playwright"'}
     problems = [

@@ -11,10 +11,11 @@ from belfry.core.cron_jobs import CronJobWish
 from belfry.core.jobs import digest, instant, job_stem
 from belfry.core.pod_states import Pod, Trouble
 from belfry.core.problems import NotReady
-from belfry.core.records import skip_record
+from belfry.core.records import queued_record, skip_record
 from belfry.core.resources import Project, Trigger
 from belfry.core.runs import Job
 from belfry.model.history import RunRecord
+from belfry.model.inbound import Queued
 from belfry.model.run import Report
 from belfry.model.status import Skip, TriggerStatus
 
@@ -35,6 +36,10 @@ class Facts:
     cron_job_refusal: str | None = None
     requests: tuple[str, ...] = ()
     """Values that belfry.dev/run-requested has had since the last decision."""
+    inbox: Mapping[str, Queued] = field(default_factory=dict)
+    """By id, oldest first."""
+    curator: str | None = None
+    """For an afterTurn trigger: the one that curates its project."""
     spent_usd: float = 0
     """By the project, today."""
     warnings: Mapping[str, Trouble] = field(default_factory=dict)
@@ -64,6 +69,8 @@ class Plan:
     prune: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     records: list[RunRecord] = field(default_factory=list)
+    settled: set[str] = field(default_factory=set)
+    """Fires of the inbox that wait no longer."""
     charged_usd: float = 0
     """For the runs that this decision has seen end today."""
     needs_warnings: bool = False
@@ -82,4 +89,12 @@ class Plan:
         skip = Skip(id=name, cause="request" if request else "schedule", time=last, reason=reason, message=message)
         self.update(last_skip=skip)
         self.records.append(skip_record(self.trigger, skip))
+        self.notices.append(Notice("Skipped", f"{reason}: {message}", warning=True))
+
+    def skip_queued(self, queued: Queued, reason: str, why: str) -> None:
+        message = f"Skipped the {queued.cause} fire of {instant(queued.received)}. {why}"
+        time = queued.received.replace(microsecond=0)
+        self.update(last_skip=Skip(id=queued.id, cause=queued.cause, time=time, reason=reason, message=message))
+        self.records.append(queued_record(queued, reason, message))
+        self.settled.add(queued.id)
         self.notices.append(Notice("Skipped", f"{reason}: {message}", warning=True))

@@ -8,6 +8,7 @@ from belfry.core.runs import Job
 from belfry.core.sessions import fresh_session_id
 from belfry.core.zones import zone_named
 from belfry.model.history import RunRecord
+from belfry.model.inbound import Queued
 from belfry.model.status import ActiveRun, Skip
 
 
@@ -19,8 +20,10 @@ def budget_day(project: Project | None, moment: datetime) -> date:
         return moment.date()
 
 
-def active_run(job: Job) -> ActiveRun:
-    return ActiveRun(job=job.name, start_time=job.created, max_cost_usd=job.turn.max_cost_usd if job.turn else 0)
+def active_run(namespace: str, job: Job) -> ActiveRun:
+    cap, session = (job.turn.max_cost_usd, job.turn.session_id) if job.turn else (0, None)
+    session = session or fresh_session_id(namespace, job.name)
+    return ActiveRun(job=job.name, start_time=job.created, max_cost_usd=cap, session_id=session)
 
 
 def charge(run: ActiveRun, ending: Ending) -> float:
@@ -31,16 +34,21 @@ def charge(run: ActiveRun, ending: Ending) -> float:
 
 
 def running_record(trigger: Trigger, run: ActiveRun, job: Job | None) -> RunRecord:
-    namespace, turn = trigger.owner.namespace, job and job.turn
+    turn = job and job.turn
     described = turn and {
         "prompt": turn.prompt or None,
         "tools": turn.tools,
         "permission_mode": turn.permission_mode,
         "model": turn.model,
-        "session_id": turn.session_id or fresh_session_id(namespace, run.job),
     }
     fire = {"cause": job.cause if job else "unknown", "due_time": (job and job.due) or run.start_time}
-    known = {"id": run.job, "outcome": "Running", "start_time": run.start_time}
+    known: dict[str, object] = {
+        "id": run.job,
+        "outcome": "Running",
+        "start_time": run.start_time,
+        "session_id": run.session_id,
+    }
+    known |= {"depth": job.queued.depth} if job and job.queued else {}
     return RunRecord.model_validate(_of(trigger) | fire | known | (described or {}))
 
 
@@ -55,6 +63,12 @@ def skip_record(trigger: Trigger, skip: Skip) -> RunRecord:
     why = {"outcome": "Skipped", "reason": skip.reason, "summary": skip.message}
     when = {"due_time": skip.time, "finish_time": skip.time}
     return RunRecord.model_validate(_of(trigger) | why | when | {"id": skip.id, "cause": skip.cause})
+
+
+def queued_record(queued: Queued, reason: str, summary: str) -> RunRecord:
+    known = {name: value for name, value in queued if name in RunRecord.model_fields and name != "session_id"}
+    when = {"due_time": queued.received, "finish_time": queued.received}
+    return RunRecord.model_validate(known | when | {"outcome": "Skipped", "reason": reason, "summary": summary})
 
 
 def _of(trigger: Trigger) -> dict[str, str]:

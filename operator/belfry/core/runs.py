@@ -9,6 +9,7 @@ from belfry.core.jobs import digest
 from belfry.core.pod_states import Ending, Pod, failure
 from belfry.model import names
 from belfry.model.base import Json
+from belfry.model.inbound import Queued
 from belfry.model.run import Report, Turn
 
 # Jobs and pods come through separate watches, so a Job's end can be seen before its pod's report.
@@ -32,10 +33,12 @@ class Job:
     """Why the operator has told it to stop."""
     ending: Ending | None
     turn: Turn | None = None
+    queued: Queued | None = None
+    merged: tuple[str, ...] = ()
 
     @property
     def cause(self) -> str:
-        return "schedule" if self.slot else "request"
+        return self.queued.cause if self.queued else "schedule" if self.slot else "request"
 
     @classmethod
     def read(cls, body: Json) -> Self:
@@ -58,6 +61,8 @@ class Job:
             stopped=Report.model_validate_json(noted[names.STOPPED]) if names.STOPPED in noted else None,
             ending=_job_ending(body.get("status", {})),
             turn=_turn(described) if described else None,
+            queued=Queued.model_validate_json(noted[names.INBOUND]) if names.INBOUND in noted else None,
+            merged=tuple(filter(None, noted.get(names.MERGED, "").split(","))),
         )
 
 

@@ -4,6 +4,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from belfry.model.base import Json, Record
+from belfry.model.inbound import Payload
 from belfry.model.run import Outcome, Usage
 from belfry.model.trigger import PermissionMode
 
@@ -28,11 +29,12 @@ class RunRecord(Record):
     trigger: str
     trigger_uid: str
     cause: str
-    """schedule or request."""
+    """schedule, request, or the cause of an inbound fire."""
     due_time: datetime
     outcome: Literal["Running", "Skipped"] | Outcome
     start_time: datetime | None = None
     finish_time: datetime | None = None
+    depth: int | None = None
     reason: str | None = None
     summary: str = ""
     prompt: str | None = None
@@ -57,6 +59,8 @@ class Claim(Record):
     """For a resumed session: its entries so far."""
     summary: str | None = None
     """Set, in place of entries, when the session had grown too large: what its latest runs came to."""
+    payloads: list[Payload] = []
+    """What the run's fire brought, and those merged into it, oldest first. For the curator: the latest runs."""
 
 
 class Entries(Record):

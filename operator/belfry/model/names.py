@@ -20,6 +20,8 @@ SOURCE_FAULT = f"{GROUP}/source-fault"
 
 # On Jobs, pods and CronJobs.
 DUE_AT = f"{GROUP}/due-at"
+INBOUND = f"{GROUP}/inbound"
+MERGED = f"{GROUP}/merged"
 STOPPED = f"{GROUP}/stopped"
 IN_ORDER = f"{GROUP}/in-order"
 SCHEDULED_AT = f"{GROUP}/scheduled-at"
@@ -27,6 +29,7 @@ SETUP = f"{GROUP}/setup"
 TURN = f"{GROUP}/turn"
 
 MODEL_KEY = "ANTHROPIC_API_KEY"
+WEBHOOK_KEY = "secret"
 MODEL_URL = "ANTHROPIC_BASE_URL"
 
 AGENT_CONTAINER = "agent"

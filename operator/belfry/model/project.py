@@ -25,6 +25,8 @@ class Keeper(Spec):
 class Limits(Spec):
     max_concurrent_runs: Annotated[int, Field(ge=1, le=100_000)] = 10
     """Fires wait while this many runs of the project are going."""
+    max_queued_runs: Annotated[int, Field(ge=1, le=100_000)] = 100
+    """While this many events, replies and files wait, more are turned away and their senders told to retry."""
     daily_budget_usd: Annotated[float, Field(ge=0, le=10_000_000)] = 50
     """The most that the project's runs may cost in one day of its timeZone. Each run reserves its maxCostUsd."""
     allow_cron: bool = True
@@ -57,6 +59,8 @@ class ProjectSpec(Spec):
     """Settings for the pods of runs."""
     limits: Limits = Limits()
     """What the project's triggers may do together."""
+    webhook_secrets: Annotated[list[ObjectName], Field(max_length=256)] = []
+    """The Secrets that webhook triggers may name."""
     inboxes: Annotated[dict[str, Inbox], Field(max_length=64)] = {}
     """The folders that channels may watch, by name."""
     sinks: Annotated[list[Sink], Field(max_length=16)] = []

@@ -32,6 +32,10 @@ class Turn(Record):
     max_cost_usd: float = 5
     session_id: str | None = None
     """The session to resume. None: a fresh one, named after the Job."""
+    inbound: bool = False
+    """The claim has payloads, so the turn cannot begin without it. With no prompt, the one payload is the prompt."""
+    curator: bool = False
+    """The prompt only adds to the curator's own, and the runner writes the files from the answer."""
     mcp_servers: list[str] = []
     """Those of which `tools` names a tool, as mcp__<server>__<tool> or mcp__<server>__*."""
     secret_variables: list[str] = []

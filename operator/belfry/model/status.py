@@ -28,7 +28,7 @@ class Cursor(Record):
     schedule: str
     """A fingerprint of the schedule. When it changes, counting starts anew."""
     passed: datetime
-    """Every slot up to this instant has been started or recorded as skipped."""
+    """Every slot up to this instant has been started or recorded as skipped. For other types: when listening began."""
     snoozed_until: datetime | None = None
     """The instant to which the next fire has been moved."""
 
@@ -49,6 +49,8 @@ class ActiveRun(Record):
     """When the Job was created."""
     max_cost_usd: float = 0
     """How much of the daily budget is reserved for it."""
+    session_id: str | None = None
+    """Its chat."""
     started: bool = False
     """Whether its pod may have spoken to the model."""
 
@@ -104,6 +106,8 @@ class TriggerStatus(Record):
     """When the latest fire that started a run was due."""
     last_schedule_time: datetime | None = None
     """The latest slot that started a run."""
+    last_inbound_time: datetime | None = None
+    """When the latest event, reply or file that started a run was received."""
     finished: str | None = None
     """With `once`: the fingerprint of the schedule that has had its successful run."""
     queued_requests: list[RunRequest] | None = None

@@ -8,7 +8,9 @@ from belfry.model.base import ObjectName, ShortText, Spec, rules
 
 PermissionMode = Literal["default", "acceptEdits", "bypassPermissions", "plan"]
 Policy = Literal["skip", "queue", "replace", "allow"]
-Event = Literal["onArchive", "afterTurn"]
+Event = Literal["onArchive", "afterTurn", "onRunSucceeded", "onRunFailed"]
+Signature = Literal["github", "gitlab", "standard", "bearer"]
+Expression = Annotated[str, Field(max_length=4096)]
 Tools = Annotated[list[ShortText], Field(max_length=256)]
 
 ONE_TIMER = "a schedule needs exactly one of cron, interval and runAt"
@@ -32,7 +34,7 @@ class When(Spec):
     )
 
     type: Literal["schedule", "event", "webhook", "channel"]
-    """What fires the trigger. Of itself only a schedule fires; the others can be run on request."""
+    """What fires the trigger."""
     cron: ShortText | None = None
     """Five cron fields, such as "0 9 * * mon-fri", or a macro such as "@daily"."""
     interval: ShortText | None = None
@@ -57,8 +59,20 @@ class When(Spec):
     """Paddock's name for event."""
     true: Event | None = None
     """What kubectl makes of an unquoted `on`."""
+    of: ObjectName | None = None
+    """For onRunSucceeded and onRunFailed: the Trigger, of the same project, whose runs are meant."""
     path: ShortText | None = None
-    """For a webhook: the last part of its URL."""
+    """For a webhook: the end of its URL, /hooks/<namespace>/<path>."""
+    secret_name: ObjectName | None = None
+    """For a webhook: one of the Project's webhookSecrets, with the key `secret`."""
+    signature: Signature | None = None
+    """For a webhook: how the sender proves that it knows the secret. There is no unsigned mode."""
+    filter: Expression | None = None
+    """For a webhook: a CEL expression on `body` and `headers`. A delivery for which it is false starts nothing."""
+    merge_key: Expression | None = None
+    """For a webhook: a CEL expression on `body` and `headers`. Deliveries with the same value make one run."""
+    merge_window: ShortText = "10s"
+    """With mergeKey: how long the first delivery waits for others."""
     inbox: ShortText | None = None
     """For a channel: one of the Project's inboxes."""
 
@@ -120,7 +134,10 @@ class TriggerSpec(Spec):
     model_config = rules(
         (
             "has(self.run.prompt) != has(self.run.promptFile) "
-            "|| (self.trigger.type == 'channel' && !has(self.run.prompt))",
+            "|| (!has(self.run.prompt) && (self.trigger.type == 'channel' "
+            "|| (has(self.trigger.event) && self.trigger.event == 'afterTurn') "
+            "|| (has(self.trigger.on) && self.trigger.on == 'afterTurn') "
+            "|| (has(self.trigger.__true__) && self.trigger.__true__ == 'afterTurn')))",
             ONE_PROMPT,
         )
     )
@@ -139,6 +156,6 @@ class TriggerSpec(Spec):
     @model_validator(mode="after")
     def _has_one_prompt(self) -> Self:
         prompts = (self.run.prompt is not None) + (self.run.prompt_file is not None)
-        if prompts > 1 or (prompts == 0 and self.trigger.type != "channel"):
+        if prompts > 1 or (prompts == 0 and self.trigger.type != "channel" and self.trigger.event_name != "afterTurn"):
             raise ValueError(ONE_PROMPT)
         return self
