@@ -24,11 +24,14 @@ class Operator:
         self.log = folder / "operator.log"
         self.port = free_port()
         self.url = f"http://{HOST}:{self.port}"
+        self.webhook_port = next(port for port in iter(free_port, None) if port != self.port)
+        self.hooks_url = f"http://{HOST}:{self.webhook_port}/hooks"
         self.environment = {
             "KUBECONFIG": os.environ["KUBECONFIG"],
             "BELFRY_WATCH_NAMESPACES": namespace,
             "BELFRY_AGENT_IMAGE": AGENT_IMAGE,
             "BELFRY_PORT": str(self.port),
+            "BELFRY_WEBHOOK_PORT": str(self.webhook_port),
             "BELFRY_HOST": HOST,
             "BELFRY_URL": self.url,
             "BELFRY_DATABASE_URL": f"sqlite:///{folder}/belfry.db",
