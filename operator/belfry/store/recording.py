@@ -9,6 +9,7 @@ from belfry.model.history import RunRecord
 from belfry.store.bulk import RunKey, among, insert_rows
 from belfry.store.documents import to_json
 from belfry.store.events import events_between
+from belfry.store.inbox import settle
 from belfry.store.merging import merged, priced
 from belfry.store.reports import FromPod, save_messages
 from belfry.store.tables import events, prompts, reports, runs
@@ -33,6 +34,7 @@ def write(connection: Connection, batch: Sequence[RunRecord | FromPod]) -> dict[
     insert_rows(connection, runs, [_row(record) for record in changed.values()], replacing=True)
     insert_rows(connection, prompts, [_prompt_row(record) for record in records if record.prompt is not None])
     insert_rows(connection, events, [row for key in changed for row in events_between(before.get(key), after[key])])
+    settle(connection, after.keys() - before.keys())
     return after
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, select, update
 
 from belfry.store.bulk import RunKey, among
 from belfry.store.sessions import RUNS_WITH_REPORTS
-from belfry.store.tables import entries, events, prompts, reports, runs
+from belfry.store.tables import entries, events, fires, payloads, prompts, reports, runs
 
 RUNS_AT_ONCE = 200
 BYTES_AT_ONCE = 4 << 20
@@ -80,7 +80,7 @@ def _delete(connection: Connection, sizes: dict[RunKey, int]) -> int:
         keys.append(key)
         if (total := total + size) > BYTES_AT_ONCE:
             break
-    for table in (runs, prompts, reports, entries, events):
+    for table in (runs, prompts, reports, entries, events, fires, payloads):
         for condition in among(table.c.id if table is runs else table.c.run, keys):
             connection.execute(delete(table).where(condition))
     return len(keys)

@@ -1,10 +1,11 @@
 """The store as others see it. Each call is one transaction, and raises StoreDown while the database is away."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 from belfry.model.history import Claim, RunRecord
-from belfry.store import events, recording, reports, retention, runs, sessions, subscriptions
+from belfry.model.inbound import Inbound, Payload, Queued
+from belfry.store import events, inbox, recording, reports, retention, runs, sessions, subscriptions
 from belfry.store.database import Database
 from belfry.store.errors import BadCursor, NewerDatabase, StoreDown
 from belfry.store.events import OutcomeEvent, ProjectKey
@@ -49,6 +50,21 @@ class Store:
         """Writes the record. Only the first pod is granted the run, as often as it asks, until the run ends."""
         return await self._database.write(lambda db: sessions.claim(db, record, pod_uid, resume=resume))
 
+    async def enqueue(self, fires: Sequence[Inbound]) -> list[bool]:
+        """Says of each whether it is new. It waits until a record with its id is written."""
+        return await self._database.write(lambda db: inbox.enqueue(db, fires))
+
+    async def has_fire(self, namespace: str, trigger: str, key: str) -> bool:
+        return await self._database.read(lambda db: inbox.has_fire(db, namespace, trigger, key))
+
+    async def waiting_fires(self) -> list[Queued]:
+        """The oldest first."""
+        return await self._database.read(inbox.waiting)
+
+    async def payloads(self, namespace: str, ids: Sequence[str]) -> list[Payload]:
+        """The oldest first, and no more than one turn can be given."""
+        return await self._database.read(lambda db: inbox.payloads_of(db, namespace, ids))
+
     async def running(self) -> list[RunRecord]:
         return await self._database.read(runs.running)
 
@@ -87,6 +103,8 @@ class Store:
 
     async def prune(self, before: datetime) -> int:
         """Deletes one small batch of runs, with their pending events. Returns how many: 0 once none is left."""
+        while await self._database.write(lambda db: inbox.drop_spent_payloads(db, datetime.now(UTC))):
+            pass
         while True:
             pruned = await self._database.write(lambda db: retention.prune(db, before))
             if pruned.deleted or not pruned.spared:

@@ -38,6 +38,7 @@ Name = Text().with_variant(Text(collation="C"), "postgresql")
 Serial = BigInteger().with_variant(Integer(), "sqlite")
 # Spelled out, since neither planner matches a bound value to a partial index.
 IS_RUNNING = text("outcome = 'Running'")
+IS_WAITING = text("queued IS NOT NULL")
 
 metadata = MetaData()
 
@@ -125,4 +126,49 @@ subscriptions = Table(
     Column("kind", Name, primary_key=True),
     Column("began_after", BigInteger, nullable=False),
     Column("delivered_to", BigInteger, nullable=False),
+)
+
+# The inbox. `queued` is the Queued as JSON while the fire waits. The row stays with its run, to recognise repeats.
+fires = Table(
+    "fires",
+    metadata,
+    Column("namespace", Name, primary_key=True),
+    Column("run", Name, primary_key=True),
+    Column("trigger", Name, nullable=False),
+    Column("key", Name, nullable=False),
+    Column("queued", Text),
+    Index("fires_by_key", "namespace", "trigger", "key", unique=True),
+    Index("fires_waiting", "namespace", sqlite_where=IS_WAITING, postgresql_where=IS_WAITING),
+)
+
+# Apart from `fires`, since they are large and go sooner. `settled` is when the fire stopped waiting.
+payloads = Table(
+    "payloads",
+    metadata,
+    Column("namespace", Name, primary_key=True),
+    Column("run", Name, primary_key=True),
+    Column("trigger", Name, nullable=False),
+    Column("cause", Name, nullable=False),
+    Column("received", Instant, nullable=False),
+    Column("settled", Instant),
+    Column("text", Text, nullable=False),
+    Index("payloads_by_age", "settled"),
+)
+
+# One for each session. `archivings` counts the changes to archived, each of which is an event of its own.
+chats = Table(
+    "chats",
+    metadata,
+    Column("namespace", Name, primary_key=True),
+    Column("id", Name, primary_key=True),
+    Column("project", Name, nullable=False),
+    Column("trigger", Name, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("created", Instant, nullable=False),
+    Column("updated", Instant, nullable=False),
+    Column("archived", Boolean, nullable=False),
+    Column("archivings", Integer, nullable=False),
+    Index("chats_by_project", "namespace", "project", "updated", "id"),
+    Index("chats_by_trigger", "namespace", "project", "trigger", "updated", "id", "archived"),
+    Index("chats_by_state", "namespace", "project", "archived", "updated", "id"),
 )

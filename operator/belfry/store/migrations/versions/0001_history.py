@@ -1,4 +1,4 @@
-"""Runs, transcripts, outcome events and the progress of sinks."""
+"""Runs, transcripts, outcome events, the progress of sinks, the inbox and chats."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Date, DateTime, Double, Index, Integer, Text, text
@@ -10,6 +10,7 @@ Instant = DateTime(timezone=True)
 Name = Text().with_variant(Text(collation="C"), "postgresql")
 Serial = BigInteger().with_variant(Integer(), "sqlite")
 IS_RUNNING = text("outcome = 'Running'")
+IS_WAITING = text("queued IS NOT NULL")
 
 
 def upgrade() -> None:
@@ -82,4 +83,40 @@ def upgrade() -> None:
         Column("kind", Name, primary_key=True),
         Column("began_after", BigInteger, nullable=False),
         Column("delivered_to", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "fires",
+        Column("namespace", Name, primary_key=True),
+        Column("run", Name, primary_key=True),
+        Column("trigger", Name, nullable=False),
+        Column("key", Name, nullable=False),
+        Column("queued", Text),
+        Index("fires_by_key", "namespace", "trigger", "key", unique=True),
+        Index("fires_waiting", "namespace", sqlite_where=IS_WAITING, postgresql_where=IS_WAITING),
+    )
+    op.create_table(
+        "payloads",
+        Column("namespace", Name, primary_key=True),
+        Column("run", Name, primary_key=True),
+        Column("trigger", Name, nullable=False),
+        Column("cause", Name, nullable=False),
+        Column("received", Instant, nullable=False),
+        Column("settled", Instant),
+        Column("text", Text, nullable=False),
+        Index("payloads_by_age", "settled"),
+    )
+    op.create_table(
+        "chats",
+        Column("namespace", Name, primary_key=True),
+        Column("id", Name, primary_key=True),
+        Column("project", Name, nullable=False),
+        Column("trigger", Name, nullable=False),
+        Column("title", Text, nullable=False),
+        Column("created", Instant, nullable=False),
+        Column("updated", Instant, nullable=False),
+        Column("archived", Boolean, nullable=False),
+        Column("archivings", Integer, nullable=False),
+        Index("chats_by_project", "namespace", "project", "updated", "id"),
+        Index("chats_by_trigger", "namespace", "project", "trigger", "updated", "id", "archived"),
+        Index("chats_by_state", "namespace", "project", "archived", "updated", "id"),
     )
