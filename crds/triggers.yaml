@@ -173,8 +173,8 @@ spec:
                   mergeKey:
                     maxLength: 4096
                     type: string
-                    description: 'For a webhook: a CEL expression on `body` and `headers`. Deliveries that wait with the same
-                      value make one run.'
+                    description: 'For a webhook: a CEL expression on `body` and `headers`. Deliveries with the same value
+                      make one run.'
                   mergeWindow:
                     description: 'With mergeKey: how long the first delivery waits for others. Default: 10s.'
                     maxLength: 256

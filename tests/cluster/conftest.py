@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -71,3 +72,20 @@ def live(namespace, model):
     """A namespace whose runs are real pods, which talk to the scripted model."""
     namespace.apply(secret(ANTHROPIC_API_KEY=DUMMY_KEY, ANTHROPIC_BASE_URL=model.url))
     return namespace
+
+
+@pytest.fixture
+def claim(live):
+    """Bound to a volume of its own, where the cluster has only a few that are never recycled."""
+    size = {"storage": "1Gi"}
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": size}}
+    volumes = Path(os.environ["CLUSTER_DIR"], "volumes")
+    if volumes.exists():
+        (folder := volumes / live.name).mkdir()
+        folder.chmod(0o777)
+        volume = {"accessModes": spec["accessModes"], "capacity": size, "hostPath": {"path": str(folder)}}
+        live.apply(manifest("PersistentVolume", live.name, spec=volume))
+        spec |= {"storageClassName": "", "volumeName": live.name}
+    live.apply(manifest("PersistentVolumeClaim", "work", spec=spec))
+    yield {"claimName": "work"}
+    kubectl("delete", "persistentvolume", live.name, "--wait=false", "--ignore-not-found")

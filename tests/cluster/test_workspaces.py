@@ -2,13 +2,12 @@
 
 import json
 import os
-from pathlib import Path
 
 import pytest
 import yaml
 
 from support.git_servers import PUSH_TOKEN, READ_TOKEN, HttpsGitServer, Repository, git, ssh_git_server
-from support.kube import ROOT, eventually, kubectl, manifest, project, secret, trigger
+from support.kube import ROOT, eventually, manifest, project, secret, trigger
 from support.model import DUMMY_KEY
 from support.script import call, script
 from support.searching import CONTROL, search_for, tool_results
@@ -99,23 +98,6 @@ def test_a_checkout_over_ssh(live, operator, server):
         run = {"prompt": script(call("Read", file_path="/workspace/requirements.txt")), "tools": ["Read"]}
         live.apply(secret("repository-read", **keys), checkout_of(url), trigger(run=run))
         assert "left-pad==1.0" in live.run()["summary"]
-
-
-@pytest.fixture
-def claim(live):
-    """Bound to a volume of its own, where the cluster has only a few that are never recycled."""
-    size = {"storage": "1Gi"}
-    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": size}}
-    volumes = Path(os.environ["CLUSTER_DIR"], "volumes")
-    if volumes.exists():
-        (folder := volumes / live.name).mkdir()
-        folder.chmod(0o777)
-        volume = {"accessModes": spec["accessModes"], "capacity": size, "hostPath": {"path": str(folder)}}
-        live.apply(manifest("PersistentVolume", live.name, spec=volume))
-        spec |= {"storageClassName": "", "volumeName": live.name}
-    live.apply(manifest("PersistentVolumeClaim", "work", spec=spec))
-    yield {"claimName": "work"}
-    kubectl("delete", "persistentvolume", live.name, "--wait=false", "--ignore-not-found")
 
 
 def test_a_volume_persists_and_only_the_keeper_writes_its_prompts(live, operator, model, claim):

@@ -16,9 +16,11 @@ from belfry.cli.reports import report
 from belfry.core.checks import Checked, check
 from belfry.core.controls import Controls
 from belfry.core.problems import NotReady, Problem, Stalled
-from belfry.core.resources import IMPLICIT_PROJECT
+from belfry.core.resources import Project
+from belfry.core.tools import mcp_server_of
 from belfry.core.zones import zone_named
 from belfry.formats.entries import Entry, Finding
+from belfry.model.project import ProjectSpec
 from belfry.model.trigger import TriggerSpec
 
 
@@ -93,10 +95,27 @@ def _checked(candidate: _Candidate, objects: Objects, now: datetime) -> Checked 
         objects.notes.append(candidate.locate(Problem("spec.project", cause)))
     problems, checked = list(candidate.controls.problems), None
     try:
-        checked = check(candidate.spec, project or IMPLICIT_PROJECT, now)
+        checked = check(candidate.spec, project or _stand_in(candidate, objects), now)
     except Stalled as stalled:
         problems += stalled.problems
     except NotReady as not_ready:
         problems.append(Problem("spec.project", str(not_ready)))
     objects.faults += map(candidate.locate, problems)
     return None if problems else checked
+
+
+def _stand_in(candidate: _Candidate, objects: Objects) -> Project:
+    """The defaults, with whatever only a Project can give. The real one is often in another repository."""
+    when, claim = candidate.spec.trigger, {"claimName": "assumed"}
+    servers = filter(None, map(mcp_server_of, candidate.spec.run.tools))
+    assumed = {
+        "webhookSecrets": when.secret_name and [when.secret_name],
+        "inboxes": when.inbox and {when.inbox: {"persistentVolumeClaim": "assumed", "dir": "/assumed"}},
+        "workspace": when.event_name == "afterTurn" and {"persistentVolumeClaim": claim},
+        "mcpServers": {name: {"command": "assumed"} for name in servers if name != "playwright"},
+    }
+    assumed = {field: value for field, value in assumed.items() if value}
+    if assumed:
+        cause = f"it needs a Project with {' and '.join(assumed)} to match, and none is among the inputs"
+        objects.notes.append(candidate.locate(Problem("spec.project", cause)))
+    return Project("", ProjectSpec.model_validate(assumed))

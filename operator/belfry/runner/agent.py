@@ -8,10 +8,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from belfry.core.payloads import with_payloads
 from belfry.core.sessions import fresh_session_id
 from belfry.model import names
 from belfry.model.history import RunResult
 from belfry.model.run import Report, Turn
+from belfry.runner.curator import Curator
 from belfry.runner.environment import tidy_environment
 from belfry.runner.logs import log_to_stdout
 from belfry.runner.messages import LOOPBACK, FromAgent, gateway_port
@@ -71,11 +73,21 @@ async def _run_on_the_lifeline(turn: Turn, session_id: str, redactor: Redactor) 
         lifeline.send(FromAgent(result=RunResult(prompt=redactor.json(turn.prompt))))
         news: list[asyncio.Future[Any]] = [lifeline.claim, stop.report]
         await asyncio.wait(news, return_when=asyncio.FIRST_COMPLETED)
+        curator = None
+        try:
+            curator = Curator(Path.cwd()) if turn.curator else None
+        except ValueError as error:
+            stop.end(failed("FileUnusable", str(error)))
         if stop.report.done():
             report = stop.report.result()
         else:
-            transcript.continue_from(lifeline.claim.result())
-            report, result = await run_turn(turn, gateway_url, transcript, redactor, stop)
+            claim = lifeline.claim.result()
+            transcript.continue_from(claim)
+            prompt = (curator.prompt if curator else with_payloads)(turn.prompt, claim.payloads)
+            report, result = await run_turn(
+                turn.model_copy(update={"prompt": prompt}), gateway_url, transcript, redactor, stop
+            )
+            report = curator.apply(report, result.answer) if curator else report
             lifeline.send(FromAgent(result=result))
         return await lifeline.say_goodbye(fitted(Report.model_validate(redactor.json(report.model_dump()))))
 

@@ -37,11 +37,12 @@ class OperatorLink:
 
     async def claim(self) -> Claim | None:
         """None if the run must not start, in which case there is a verdict."""
-        patience, resumed = self._settings.patience, self._settings.turn.session_id is not None
+        patience, turn = self._settings.patience, self._settings.turn
+        needed = "payload" if turn.inbound else "session" if turn.session_id else None
         try:
             if not self._settings.setup.operator_url:
                 self._trouble = "it has no address that pods can reach"
-            elif resumed:
+            elif needed:
                 await asyncio.wait_for(self._insist_on_claim(), patience.resumed_claim)
             else:
                 await asyncio.wait_for(self._try_claim(), patience.fresh_claim)
@@ -49,9 +50,9 @@ class OperatorLink:
             log.warning("the operator has not answered the claim in time")
         if self._claim:
             return self._claim if self._claim.granted else None
-        if not resumed:
+        if not needed:
             return Claim(granted=True)
-        self._verdict.end(failed("SessionUnavailable", f"cannot load the session from the operator: {self._trouble}"))
+        self._verdict.end(failed("SessionUnavailable", f"cannot load the {needed} from the operator: {self._trouble}"))
         return None
 
     def add(self, entry: Json) -> None:
