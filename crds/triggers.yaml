@@ -376,6 +376,9 @@ spec:
                     sessionId:
                       type: string
                       description: Its chat.
+                    depth:
+                      type: integer
+                      description: How many runs in a row have caused it.
                     started:
                       description: 'Whether its pod may have spoken to the model. Default: false.'
                       type: boolean

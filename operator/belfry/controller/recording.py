@@ -10,6 +10,7 @@ from itertools import islice
 from belfry.controller.chores import LONGEST_DEFERRAL_SECONDS
 from belfry.core.resources import Key
 from belfry.model.history import RunRecord
+from belfry.store.merging import merged
 from belfry.store.store import FromPod, Store, StoreDown
 
 BATCH_SIZE = 500
@@ -42,7 +43,8 @@ class Recorder:
         if record.outcome == "Skipped" and record.cause == "schedule" and len(self._held) >= MOST_SKIPS_HELD:
             log.error("The database is down, and the skip %s/%s is not kept in it", record.namespace, record.id)
         else:
-            self._hold((record.namespace, record.id), record)
+            held = self._held.get(key := (record.namespace, record.id))
+            self._hold(key, merged(held, record) if isinstance(held, RunRecord) else record)
 
     def take(self, sent: FromPod, size: int) -> bool:
         """False if there is no room, so that the pod keeps it and tries again."""

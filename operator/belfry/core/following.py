@@ -108,7 +108,7 @@ def _note_fire(plan: Plan, job: Job) -> None:
         plan.update(last_inbound_time=max(job.queued.received, plan.status.last_inbound_time or job.queued.received))
     if job.request:
         close_request(plan, job.request)
-    cause = f"due at {instant(_age(job))}" if job.slot else f"on {job.cause}"
+    cause = f"due at {instant(_age(job))}" if job.slot else f"cause: {job.cause}"
     plan.notices.append(Notice("Fired", f"Started the Job {job.name}, {cause}."))
 
 

@@ -22,8 +22,9 @@ def budget_day(project: Project | None, moment: datetime) -> date:
 
 def active_run(namespace: str, job: Job) -> ActiveRun:
     cap, session = (job.turn.max_cost_usd, job.turn.session_id) if job.turn else (0, None)
+    depth = (job.queued and job.queued.depth) or None
     session = session or fresh_session_id(namespace, job.name)
-    return ActiveRun(job=job.name, start_time=job.created, max_cost_usd=cap, session_id=session)
+    return ActiveRun(job=job.name, start_time=job.created, max_cost_usd=cap, session_id=session, depth=depth)
 
 
 def charge(run: ActiveRun, ending: Ending) -> float:
@@ -48,7 +49,7 @@ def running_record(trigger: Trigger, run: ActiveRun, job: Job | None) -> RunReco
         "start_time": run.start_time,
         "session_id": run.session_id,
     }
-    known |= {"depth": job.queued.depth} if job and job.queued else {}
+    known["depth"] = run.depth
     return RunRecord.model_validate(_of(trigger) | fire | known | (described or {}))
 
 

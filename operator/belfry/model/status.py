@@ -51,6 +51,8 @@ class ActiveRun(Record):
     """How much of the daily budget is reserved for it."""
     session_id: str | None = None
     """Its chat."""
+    depth: int | None = None
+    """How many runs in a row have caused it."""
     started: bool = False
     """Whether its pod may have spoken to the model."""
 
