@@ -46,6 +46,7 @@ class Price:
 
 _OPUS_4, _SONNET_4 = Price(5, 25, 0.5), Price(3, 15, 0.3)
 PRICES = {
+    "claude-mythos-5": Price(10, 50, 1),
     "claude-fable-5-1": Price(10, 50, 0.25),
     "claude-fable-5": Price(10, 50, 1),
     "claude-opus-5-6": Price(4, 20, 0.2),
@@ -59,6 +60,7 @@ PRICES = {
     "claude-sonnet-5-5": Price(2, 10, 0.1),
     "claude-sonnet-5": Price(2, 10, 0.2),
     "claude-sonnet-4-6": _SONNET_4,
+    # The runtime has no such step for this model. Leaving it out could only count too little.
     "claude-sonnet-4-5": replace(_SONNET_4, long_context=(200_000, Price(6, 22.5, 0.6))),
     "claude-haiku-5-5": Price(0.1, 0.5, 0.01, long_context=(100_000, Price(0.5, 2.5, 0.05))),
     "claude-haiku-4-5": Price(1, 5, 0.1),
