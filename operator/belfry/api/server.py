@@ -1,17 +1,25 @@
-"""The operator's HTTP server."""
+"""The operator's HTTP servers."""
 
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
+
+from belfry.api.webhooks_uploads import ImpatientProtocol
+
+SHUTDOWN_SECONDS = 5
 
 
 class Server(uvicorn.Server):
-    def __init__(self, app: FastAPI, host: str, port: int) -> None:
+    def __init__(self, app: ASGIApp, host: str, port: int, *, public: bool = False) -> None:
         """Raises OSError if the port is taken."""
-        super().__init__(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off"))
+        config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off")
+        if public:
+            config.http, config.ws, config.server_header = ImpatientProtocol, "none", False
+            config.timeout_graceful_shutdown = SHUTDOWN_SECONDS
+        super().__init__(config)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self.sockets = [socket.create_server((host, port), family=family)]
 

@@ -1,4 +1,4 @@
-"""`belfry operator`: the controller and the HTTP server in one process."""
+"""`belfry operator`: the controller and the HTTP servers in one process."""
 
 import asyncio
 import logging
@@ -11,10 +11,14 @@ from pydantic import ValidationError
 
 from belfry.api.app import make_app
 from belfry.api.server import Server
+from belfry.api.webhooks import Webhooks
 from belfry.cluster.client import Client
+from belfry.controller.evaluating import Evaluator
 from belfry.controller.running import Controller
 from belfry.controller.settings import Settings
 from belfry.store.store import NewerDatabase, Store
+
+log = logging.getLogger(__name__)
 
 
 def operate() -> None:
@@ -49,12 +53,27 @@ async def _operate(settings: Settings) -> str | None:
         server = Server(make_app(controller), settings.host, settings.port)
     except OSError as error:
         return f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Set BELFRY_HOST or BELFRY_PORT."
+    evaluator, port = Evaluator(), settings.port_for_webhooks
+    try:
+        hooks = Server(Webhooks(controller, evaluator), settings.host, port, public=True)
+    except OSError as error:
+        return f"Cannot listen on {settings.host}:{port}: {error.strerror}. Set BELFRY_WEBHOOK_PORT."
+    log.info("Webhooks are on %s:%d", *hooks.sockets[0].getsockname()[:2])
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(server.serve(server.sockets))
+        tasks.create_task(hooks.serve(hooks.sockets))
+        tasks.create_task(_close_when(stop, hooks))
         await controller.run(stop)
+        stop.set()
         server.should_exit = True
-    await asyncio.gather(client.close(), store.close())
+    await asyncio.gather(evaluator.close(), client.close(), store.close())
     return None
+
+
+async def _close_when(stop: asyncio.Event, server: Server) -> None:
+    """Ahead of the controller, so that deliveries under way still find the inbox writing."""
+    await stop.wait()
+    server.should_exit = True

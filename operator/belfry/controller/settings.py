@@ -11,6 +11,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from belfry.core.durations import parse_duration
 from belfry.core.pods import Install
 
+API_PORT, WEBHOOK_PORT = 8080, 8081
+
+Port = Annotated[int, Field(ge=0, le=65535)]
 CommaList = Annotated[
     tuple[str, ...],
     NoDecode,
@@ -39,8 +42,16 @@ class Settings(BaseSettings):
     database_url: SecretStr = Field(default_factory=_own_database)
     retention: Duration = timedelta(days=90)
     host: str = "127.0.0.1"
-    port: Annotated[int, Field(ge=0, le=65535)] = 8080
+    port: Port = API_PORT
+    webhook_port: Port | None = None
     log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+
+    @property
+    def port_for_webhooks(self) -> int:
+        """An operator that was moved off the usual port is likely the second on its machine, and takes any free one."""
+        if self.webhook_port is not None:
+            return self.webhook_port
+        return WEBHOOK_PORT if self.port == API_PORT else 0
 
     @property
     def install(self) -> Install:

@@ -43,7 +43,9 @@ def needs(trigger: Trigger, project: Project | None) -> Iterator[Need]:
     if project is None or isinstance(project.spec, list) or isinstance(trigger.spec, list):
         return
     yield Need("Secret", project.spec.credentials.secret_name, names.MODEL_KEY)
-    run = trigger.spec.run
+    when, run = trigger.spec.trigger, trigger.spec.run
+    if when.type == "webhook" and when.secret_name and when.secret_name in project.spec.webhook_secrets:
+        yield Need("Secret", when.secret_name, names.WEBHOOK_KEY, field="webhookSecrets")
     if run.prompts_from and run.prompt_file:
         yield Need("ConfigMap", run.prompts_from, run.prompt_file)
     if project.spec.workspace.git:
