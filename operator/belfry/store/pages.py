@@ -29,7 +29,11 @@ def page_of(found: list[T], size: int, key: Callable[[T], object]) -> Page[T]:
     """`found` has more than `size` items if there is a next page."""
     if len(found) <= size:
         return Page(found)
-    return Page(found[:size], urlsafe_b64encode(to_json(key(found[size - 1])).encode()).decode().rstrip("="))
+    return Page(found[:size], cursor_for(key(found[size - 1])))
+
+
+def cursor_for(key: object) -> str:
+    return urlsafe_b64encode(to_json(key).encode()).decode().rstrip("=")
 
 
 def key_in(cursor: str, shape: TypeAdapter[T]) -> T:

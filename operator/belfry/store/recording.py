@@ -7,6 +7,7 @@ from sqlalchemy import Connection, select, update
 from belfry.model.base import Json
 from belfry.model.history import RunRecord
 from belfry.store.bulk import RunKey, among, insert_rows
+from belfry.store.chats import note_runs
 from belfry.store.documents import to_json
 from belfry.store.events import events_between
 from belfry.store.inbox import settle
@@ -35,6 +36,7 @@ def write(connection: Connection, batch: Sequence[RunRecord | FromPod]) -> dict[
     insert_rows(connection, prompts, [_prompt_row(record) for record in records if record.prompt is not None])
     insert_rows(connection, events, [row for key in changed for row in events_between(before.get(key), after[key])])
     settle(connection, after.keys() - before.keys())
+    note_runs(connection, changed.values())
     return after
 
 

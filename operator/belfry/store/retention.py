@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, select, update
 
 from belfry.store.bulk import RunKey, among
+from belfry.store.chats import chats_of, drop_empty
 from belfry.store.sessions import RUNS_WITH_REPORTS
 from belfry.store.tables import entries, events, fires, payloads, prompts, reports, runs
 
@@ -80,7 +81,9 @@ def _delete(connection: Connection, sizes: dict[RunKey, int]) -> int:
         keys.append(key)
         if (total := total + size) > BYTES_AT_ONCE:
             break
+    touched = chats_of(connection, keys)
     for table in (runs, prompts, reports, entries, events, fires, payloads):
         for condition in among(table.c.id if table is runs else table.c.run, keys):
             connection.execute(delete(table).where(condition))
+    drop_empty(connection, touched)
     return len(keys)

@@ -16,7 +16,9 @@ from belfry.store.reports import of_run, result_of
 from belfry.store.tables import IS_RUNNING, prompts, runs
 
 Storable = Field(gt=datetime.fromisoformat("0002-01-01T00:00Z"), lt=datetime.fromisoformat("9999-01-01T00:00Z"))
-CURSOR = TypeAdapter(tuple[Annotated[AwareDatetime, Storable], Annotated[str, Field(pattern=r"^[^\x00]*$")]])
+StorableTime = Annotated[AwareDatetime, Storable]
+StorableName = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+CURSOR = TypeAdapter(tuple[StorableTime, StorableName])
 
 
 @dataclass(frozen=True, slots=True)

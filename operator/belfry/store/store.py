@@ -1,11 +1,24 @@
 """The store as others see it. Each call is one transaction, and raises StoreDown while the database is away."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 
 from belfry.model.history import Claim, RunRecord
 from belfry.model.inbound import Inbound, Payload, Queued
-from belfry.store import events, inbox, recording, reports, retention, runs, sessions, subscriptions
+from belfry.store import (
+    chats,
+    conversations,
+    events,
+    inbox,
+    recording,
+    reports,
+    retention,
+    runs,
+    sessions,
+    subscriptions,
+)
+from belfry.store.chats import Archiving, Chat
+from belfry.store.conversations import ChatRun
 from belfry.store.database import Database
 from belfry.store.errors import BadCursor, NewerDatabase, StoreDown
 from belfry.store.events import OutcomeEvent, ProjectKey
@@ -15,7 +28,10 @@ from belfry.store.runs import Spent, StoredRun
 from belfry.store.subscriptions import SinkKey
 
 __all__ = [
+    "Archiving",
     "BadCursor",
+    "Chat",
+    "ChatRun",
     "FromPod",
     "NewerDatabase",
     "OutcomeEvent",
@@ -58,8 +74,8 @@ class Store:
         return await self._database.read(lambda db: inbox.has_fire(db, namespace, trigger, key))
 
     async def waiting_fires(self) -> list[Queued]:
-        """The oldest first."""
-        return await self._database.read(inbox.waiting)
+        """The oldest first. It takes a writer's turn, so as to see a write that was given up on and still commits."""
+        return await self._database.write(inbox.waiting)
 
     async def payloads(self, namespace: str, ids: Sequence[str]) -> list[Payload]:
         """The oldest first, and no more than one turn can be given."""
@@ -90,6 +106,35 @@ class Store:
 
     async def transcript(self, namespace: str, run: str, *, first: int = 0, limit: int = 200) -> Stretch:
         return await self._database.read(lambda db: reports.transcript(db, (namespace, run), first, limit))
+
+    async def chats(
+        self,
+        project: ProjectKey,
+        *,
+        trigger: str | None = None,
+        archived: bool | None = None,
+        cursor: str | None = None,
+        limit: int = 50,
+    ) -> Page[Chat]:
+        """The last used first. Raises BadCursor."""
+        return await self._database.read(lambda db: chats.listed(db, project, trigger, archived, cursor, limit))
+
+    async def chat(self, project: ProjectKey, chat: str) -> Chat | None:
+        return next(iter(await self._database.read(lambda db: chats.named(db, project, [chat]))), None)
+
+    async def conversation(
+        self, namespace: str, chat: str, *, newest_first: bool = False, cursor: str | None = None, limit: int = 200
+    ) -> Page[ChatRun]:
+        """`limit` counts entries, so a run may go on in the next page. Raises BadCursor."""
+        return await self._database.read(
+            lambda db: conversations.page(db, (namespace, chat), cursor, limit, newest_first=newest_first)
+        )
+
+    async def archive(
+        self, project: ProjectKey, ids: Sequence[str], fires_for: Callable[[Chat], Sequence[Inbound]], *, archived: bool
+    ) -> Archiving:
+        """`fires_for` is called on another thread, for each chat that becomes archived. Its fires commit with that."""
+        return await self._database.write(lambda db: chats.archive(db, project, ids, fires_for, archived=archived))
 
     async def pending_events(
         self, namespace: str, project: str, cursor: str | None = None, limit: int = 100

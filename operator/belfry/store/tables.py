@@ -155,7 +155,7 @@ payloads = Table(
     Index("payloads_by_age", "settled"),
 )
 
-# One for each session. `archivings` counts the changes to archived, each of which is an event of its own.
+# One for each session. `title` is empty until a run of it has had a prompt.
 chats = Table(
     "chats",
     metadata,
@@ -167,7 +167,6 @@ chats = Table(
     Column("created", Instant, nullable=False),
     Column("updated", Instant, nullable=False),
     Column("archived", Boolean, nullable=False),
-    Column("archivings", Integer, nullable=False),
     Index("chats_by_project", "namespace", "project", "updated", "id"),
     Index("chats_by_trigger", "namespace", "project", "trigger", "updated", "id", "archived"),
     Index("chats_by_state", "namespace", "project", "archived", "updated", "id"),

@@ -115,7 +115,6 @@ def upgrade() -> None:
         Column("created", Instant, nullable=False),
         Column("updated", Instant, nullable=False),
         Column("archived", Boolean, nullable=False),
-        Column("archivings", Integer, nullable=False),
         Index("chats_by_project", "namespace", "project", "updated", "id"),
         Index("chats_by_trigger", "namespace", "project", "trigger", "updated", "id", "archived"),
         Index("chats_by_state", "namespace", "project", "archived", "updated", "id"),
