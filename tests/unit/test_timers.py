@@ -17,4 +17,4 @@ def test_only_the_latest_wish_of_a_trigger_wakes_it():
 def test_sleeps_are_short_and_the_last_is_shorter():
     timers = Timers()
     timers.set("key", at("09:00"))
-    assert [timers.sleep_seconds(at(now)) for now in ("08:00", "08:59:57", "08:59:59.5", "09:01")] == [5, 2.5, 0.5, 0]
+    assert [timers.sleep_seconds(at(now)) for now in ("08:00", "08:59:57", "08:59:59.5", "09:01")] == [5, 2.1, 0.5, 0]

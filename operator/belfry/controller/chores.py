@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
@@ -15,18 +16,39 @@ LONGEST_DEFERRAL_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
+class GivingWay:
+    """Awaited before work that can wait, it holds that work back while Jobs are being created."""
+
+    def __init__(self, calm: asyncio.Event) -> None:
+        self._calm = calm
+        self._since = self._last_asked = -math.inf
+
+    async def __call__(self) -> None:
+        if self._calm.is_set():
+            self._since = -math.inf
+            return
+        loop = asyncio.get_running_loop()
+        # After a lull, this is another burst than the one that used up the deferral.
+        if self._since == -math.inf or loop.time() - self._last_asked > LONGEST_DEFERRAL_SECONDS + 1:
+            self._since = loop.time()
+        self._last_asked = loop.time()
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(self._since + LONGEST_DEFERRAL_SECONDS):
+                await self._calm.wait()
+                self._since = -math.inf
+
+
 class Chores:
     """Each chore is safe to repeat, and is repeated until it is done. Those of one name never overlap."""
 
     def __init__(self, what: str, workers: int, calm: asyncio.Event, *, most: int | None = None) -> None:
         """With `most`, a chore may be dropped: the oldest past that number, and one that is refused."""
-        self._what, self._workers, self._calm, self._most = what, workers, calm, most
+        self._what, self._workers, self._give_way, self._most = what, workers, GivingWay(calm), most
         self._waiting: OrderedDict[Hashable, Chore] = OrderedDict()
         self._busy: set[Hashable] = set()
         self._again: dict[Hashable, Chore] = {}
         self._failures: dict[Hashable, int] = {}
         self._added = asyncio.Event()
-        self._deferred_since: float | None = None
 
     def __len__(self) -> int:
         return len(self._waiting) + len(self._busy)
@@ -49,7 +71,6 @@ class Chores:
             await self._give_way()
             if not self._waiting:
                 self._added.clear()
-                self._deferred_since = None
                 continue
             name, chore = self._waiting.popitem(last=False)
             self._busy.add(name)
@@ -70,12 +91,3 @@ class Chores:
         self._busy.remove(name)
         if chore := self._again.pop(name, None):
             self.add(name, chore)
-
-    async def _give_way(self) -> None:
-        if self._calm.is_set():
-            self._deferred_since = None
-            return
-        self._deferred_since = self._deferred_since or asyncio.get_running_loop().time()
-        with suppress(TimeoutError):
-            async with asyncio.timeout_at(self._deferred_since + LONGEST_DEFERRAL_SECONDS):
-                await self._calm.wait()

@@ -48,7 +48,7 @@ class Inbox:
             raise QueueFull(
                 f"the project has {limits.max_queued_runs} fires waiting, which is its limits.maxQueuedRuns"
             )
-        stored = asyncio.get_running_loop().create_future()
+        stored = asyncio.Future[bool]()
         self._counts[pool] += 1
         self._arrivals.append((fire, stored))
         self._stirred.set()

@@ -2,10 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from time import monotonic
 
 from belfry.cluster.client import JOBS, ApiError, Client
+from belfry.controller.rereading import Rereader
 from belfry.controller.world import World
 from belfry.core.admission import Fire
 from belfry.core.checks import Checked
@@ -13,11 +16,9 @@ from belfry.core.jobs import job_manifest
 from belfry.core.pods import Install
 from belfry.core.resources import Key, Project, Trigger
 
-# More than this only makes the first Job later. Each namespace has its own share, so that none waits for another.
-CREATES_PER_NAMESPACE = 16
+# More than this only makes the first Job later. Each project has its own share, so that none waits for another.
+CREATES_PER_PROJECT = 16
 REQUESTS_AT_ONCE = 48
-# Listing one Trigger by name costs about as much as this many in a listing of all.
-LISTING_BREAK_EVEN = 8
 log = logging.getLogger(__name__)
 
 
@@ -27,6 +28,14 @@ class Launch:
     project: Project | None
     fire: Fire
     checked: Checked
+    admitted: float = field(default_factory=monotonic)
+
+
+@dataclass(slots=True)
+class _Lane:
+    waiting: deque[Launch] = field(default_factory=deque)
+    workers: int = 0
+    ended: list[tuple[Key, ApiError | None]] = field(default_factory=list)
 
 
 class Launcher:
@@ -37,53 +46,56 @@ class Launcher:
         self.idle = asyncio.Event()
         self.idle.set()
         self._client, self._world, self._install, self._done = client, world, install, done
+        self._rereader = Rereader(world)
         self._requests = asyncio.Semaphore(REQUESTS_AT_ONCE)
-        self._batches: dict[str, list[Launch]] = {}
-        self._added = asyncio.Event()
+        self._lanes: dict[Key, _Lane] = {}
+        self._tasks = asyncio.TaskGroup()
+
+    async def run(self) -> None:
+        async with self._tasks:
+            await asyncio.Future()
+
+    def prepare(self, due: Collection[Key]) -> None:
+        """Called a moment before these triggers are due."""
+        self._tasks.create_task(self._client.open_connections(min(len(due), CREATES_PER_PROJECT) + 1))
+        self._rereader.list_ahead(due)
 
     def add(self, launch: Launch) -> None:
         self.in_flight.add(launch.trigger.key)
         self.idle.clear()
-        self._batches.setdefault(launch.trigger.owner.namespace, []).append(launch)
-        self._added.set()
+        project = launch.trigger.owner.namespace, launch.project.name if launch.project else ""
+        lane = self._lanes.setdefault(project, _Lane())
+        lane.waiting.append(launch)
+        if lane.workers < CREATES_PER_PROJECT:
+            lane.workers += 1
+            self._tasks.create_task(self._work(project, lane))
 
-    async def run(self) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            while await self._added.wait():
-                self._added.clear()
-                batches, self._batches = self._batches, {}
-                for namespace, batch in sorted(batches.items(), key=lambda item: len(item[1])):
-                    tasks.create_task(self._launch_all(namespace, batch))
+    async def _work(self, project: Key, lane: _Lane) -> None:
+        while lane.waiting:
+            launch = lane.waiting.popleft()
+            error = await self._launch(launch, len(lane.waiting))
+            lane.ended.append((launch.trigger.key, error))
+            # What follows a create is put off for as long as other creates wait.
+            if error or not lane.waiting:
+                self._report(lane)
+            if error and lane.waiting:
+                await asyncio.sleep(error.retry_after)
+        lane.workers -= 1
+        if not lane.workers:
+            del self._lanes[project]
 
-    async def _launch_all(self, namespace: str, batch: list[Launch]) -> None:
-        """A watch can be broken without a sign, so what is about to fire is read again first."""
-        listed = len(batch) > 1 and len(batch) * LISTING_BREAK_EVEN >= self._world.triggers.size(namespace)
-        first = None if listed else batch[0].trigger.owner.name
+    async def _launch(self, launch: Launch, others_waiting: int) -> ApiError | None:
         try:
             async with self._requests:
-                await asyncio.gather(
-                    self._world.triggers.refresh(namespace, first), self._world.projects.refresh(namespace)
-                )
+                await self._rereader.reread(launch.trigger.key, launch.admitted, others_waiting)
+                await self._create(launch)
         except ApiError as error:
-            for launch in batch:
-                self._finish(launch, error)
-            return
-
-        async def work(launches: Iterator[Launch]) -> None:
-            for launch in launches:
-                try:
-                    async with self._requests:
-                        if not listed and launch is not batch[0]:
-                            await self._world.triggers.refresh(*launch.trigger.key)
-                        await self._create(launch)
-                except ApiError as error:
-                    self._finish(launch, error)
-                    await asyncio.sleep(error.retry_after)
-                else:
-                    self._finish(launch, None)
-
-        shared = iter(batch)
-        await asyncio.gather(*(work(shared) for _ in batch[:CREATES_PER_NAMESPACE]))
+            log.warning("Cannot create the Job %s/%s: %s", launch.trigger.owner.namespace, launch.fire.job, error)
+            return error
+        except Exception as error:
+            log.exception("Cannot launch %s/%s; the other triggers go on", *launch.trigger.key)
+            return ApiError(400, repr(error))
+        return None
 
     async def _create(self, launch: Launch) -> None:
         world, owner, checked, fire = self._world, launch.trigger.owner, launch.checked, launch.fire
@@ -104,10 +116,10 @@ class Launcher:
             if job is None or (job.slot, job.request, job.cause) != (fire.slot, fire.request, fire.cause):
                 raise
 
-    def _finish(self, launch: Launch, error: ApiError | None) -> None:
-        if error:
-            log.warning("Cannot create the Job %s/%s: %s", launch.trigger.owner.namespace, launch.fire.job, error)
-        self.in_flight.remove(launch.trigger.key)
+    def _report(self, lane: _Lane) -> None:
+        for key, error in lane.ended:
+            self.in_flight.remove(key)
+            self._done(key, error)
+        lane.ended.clear()
         if not self.in_flight:
             self.idle.set()
-        self._done(launch.trigger.key, error)

@@ -5,7 +5,7 @@ Nothing is awaited between gathering and booking a decision, which makes admissi
 
 import asyncio
 import logging
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from time import monotonic
@@ -18,7 +18,7 @@ from belfry.controller.consequences import Consequences
 from belfry.controller.cron_jobs import CronJobKeeper
 from belfry.controller.gathering import Gatherer
 from belfry.controller.inbox import Inbox
-from belfry.controller.launching import CREATES_PER_NAMESPACE, Launch, Launcher
+from belfry.controller.launching import Launch, Launcher
 from belfry.controller.lookups import Unknown
 from belfry.controller.publishing import Publisher
 from belfry.controller.recording import Recorder
@@ -50,7 +50,7 @@ def clock() -> datetime:
 
 class Reconciler:
     def __init__(self, client: Client, world: World, store: Store, settings: Settings) -> None:
-        self._client, self._world = client, world
+        self._world = world
         self._changed: OrderedDict[Key, None] = OrderedDict()
         self._stirred = asyncio.Event()
         self._timers = Timers()
@@ -70,8 +70,9 @@ class Reconciler:
         self._chores = [part.chores for part in (self.publisher, self.announcer, self._tender, self._cron_jobs)]
 
     def wake(self, key: Key) -> None:
-        self._changed[key] = None
-        self._stirred.set()
+        if key not in self._launcher.in_flight:  # or it is woken when its launch has ended
+            self._changed[key] = None
+            self._stirred.set()
 
     async def run(self) -> None:
         """To be started once the world has been listed."""
@@ -82,6 +83,7 @@ class Reconciler:
         async with asyncio.TaskGroup() as tasks:
             for part in (*parts, self.inbox, self._chronicler, *self._chores):
                 tasks.create_task(part.run())
+            await asyncio.sleep(0)  # the launcher takes work only once it runs
             # What deleted triggers have spent is in the store alone.
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._chronicler.first_try_over.wait(), WAIT_FOR_THE_STORE_SECONDS)
@@ -91,7 +93,7 @@ class Reconciler:
                 first, now = self._timers.first(), clock()
                 if first and first != prepared_for and (first - now).total_seconds() <= LAST_SLEEP_SECONDS:
                     prepared_for = first
-                    tasks.create_task(self._client.open_connections(self._timers.crowd(CREATES_PER_NAMESPACE) + 1))
+                    self._launcher.prepare(self._timers.next_due())
                 await self._rest(self._timers.sleep_seconds(now))
 
     async def settle(self) -> None:
@@ -123,8 +125,12 @@ class Reconciler:
             self._chronicler.close_the_books(before, clock())
 
     def _work_a_slice(self) -> None:
-        for key in self._timers.pop_due(clock()):
-            self._reconcile(key)
+        if due := self._timers.pop_due(clock()):
+            # Ahead of mere changes, and the namespaces with few ahead of those with many.
+            sizes = Counter(namespace for namespace, _ in due)
+            for key in sorted(due, key=lambda key: sizes[key[0]])[::-1]:
+                self._changed[key] = None
+                self._changed.move_to_end(key, last=False)
         until = monotonic() + SLICE_SECONDS
         while self._changed and monotonic() < until:
             self._reconcile(next(iter(self._changed)))

@@ -4,10 +4,9 @@ import asyncio
 import logging
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
-from contextlib import suppress
 from itertools import islice
 
-from belfry.controller.chores import LONGEST_DEFERRAL_SECONDS
+from belfry.controller.chores import GivingWay
 from belfry.core.resources import Key
 from belfry.model.history import RunRecord
 from belfry.store.merging import merged
@@ -27,7 +26,7 @@ class Recorder:
         self.before_storing: list[Callable[[list[RunRecord]], Awaitable[None]]] = []
         self.flushed = asyncio.Event()
         self.flushed.set()
-        self._store, self._calm = store, calm
+        self._store, self._give_way = store, GivingWay(calm)
         self._held: OrderedDict[Hashable, RunRecord | FromPod] = OrderedDict()
         self._sizes: dict[Hashable, int] = {}
         self._added = asyncio.Event()
@@ -57,8 +56,7 @@ class Recorder:
 
     async def run(self) -> None:
         while await self._added.wait():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._calm.wait(), LONGEST_DEFERRAL_SECONDS)
+            await self._give_way()
             while self._held:
                 await self._write_some()
             self._added.clear()

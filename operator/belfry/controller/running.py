@@ -5,6 +5,8 @@ import logging
 from contextlib import suppress
 
 from belfry.cluster.client import Client
+from belfry.controller.channels import Channels
+from belfry.controller.channels_watchers import WatcherKeeper
 from belfry.controller.intake import Intake
 from belfry.controller.reconciling import Reconciler
 from belfry.controller.settings import Settings
@@ -22,8 +24,8 @@ class Controller:
     def __init__(self, client: Client, store: Store, settings: Settings) -> None:
         self.client, self.store = client, store
         self.world = World(client, settings.watch_namespaces)
-        self._watcher = Watcher(client, self.world)
         self._reconciler = reconciler = Reconciler(client, self.world, store, settings)
+        self._watcher = Watcher(client, self.world, reconciler.calm)
         self._sources = Sources(client, self.world, reconciler.announcer, reconciler.calm)
         self._sinks = Sinks(client, self.world, store, reconciler.announcer)
         reconciler.recorder.on_stored.append(self._sinks.nudge)
@@ -33,6 +35,8 @@ class Controller:
             reconciler.publisher.status_of,
         )
         self.intake = Intake(client, self.world, store, reconciler.recorder)
+        self.channels = Channels(client, self.world, self.inbox, self.status_of)
+        self._inbox_watchers = WatcherKeeper(client, self.world, self.channels, settings.install, reconciler.calm)
         self._started = asyncio.Event()
 
     @property
@@ -58,4 +62,4 @@ class Controller:
         await self._watcher.synced.wait()
         log.info("Watching %s", ", ".join(self.world.namespaces) or "all namespaces")
         self._started.set()
-        await asyncio.gather(self._reconciler.run(), self._sources.run(), self._sinks.run())
+        await asyncio.gather(self._reconciler.run(), self._sources.run(), self._sinks.run(), self._inbox_watchers.run())

@@ -38,10 +38,16 @@ class Timers:
             heapq.heappop(self._heap)
         return self._heap[0][0] if self._heap else None
 
-    def crowd(self, most: int) -> int:
-        """About how many wake-ups share the first instant, counting to `most`."""
-        first = self.first()
-        return min(most, sum(moment == first for moment, _ in self._heap[: 8 * most]))
+    def next_due(self) -> list[Key]:
+        """Those that share the first instant. In a heap they hang together from the root."""
+        first, heap = self.first(), self._heap
+        keys, places = set(), [0] if first else []
+        while places:
+            place = places.pop()
+            if place < len(heap) and heap[place][0] == first:
+                keys.add(heap[place][1])
+                places += 2 * place + 1, 2 * place + 2
+        return [key for key in keys if self._wanted.get(key) == first]
 
     def sleep_seconds(self, now: datetime) -> float:
         first = self.first()
@@ -50,4 +56,4 @@ class Timers:
         remaining = (first - now).total_seconds()
         if remaining <= LAST_SLEEP_SECONDS:
             return max(remaining, 0)
-        return min(remaining - LAST_SLEEP_SECONDS / 2, LONGEST_SLEEP_SECONDS)
+        return min(remaining - 0.9 * LAST_SLEEP_SECONDS, LONGEST_SLEEP_SECONDS)

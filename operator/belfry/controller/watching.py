@@ -8,8 +8,9 @@ from typing import Any
 
 import kopf
 
-from belfry.cluster.client import PAGE_SIZE, ApiError, Client
+from belfry.cluster.client import JOBS, PAGE_SIZE, PODS, ApiError, Client
 from belfry.cluster.mirrors import Mirror
+from belfry.controller.chores import GivingWay
 from belfry.controller.world import World
 
 RELIST_SECONDS = 300
@@ -19,9 +20,9 @@ log = logging.getLogger(__name__)
 
 
 class Watcher:
-    def __init__(self, client: Client, world: World) -> None:
+    def __init__(self, client: Client, world: World, calm: asyncio.Event) -> None:
         self.synced = asyncio.Event()
-        self._client, self._world = client, world
+        self._client, self._world, self._give_way = client, world, GivingWay(calm)
         self._replayed = asyncio.Event()
 
     async def watch(self, stop: asyncio.Event) -> None:
@@ -32,7 +33,9 @@ class Watcher:
         settings.watching.chunk_size = PAGE_SIZE
         settings.watching.connect_timeout = 10
         settings.watching.reconnect_backoff = 0.5
-        settings.queueing.idle_timeout = 0.1
+        # With few workers, a handler that waits keeps kopf from working on the events behind it.
+        settings.queueing.worker_limit = 32
+        settings.queueing.idle_timeout = 0.001
         settings.networking.error_backoffs = repeat(1)
         settings.networking.trust_env = True
         kopf.on.login(registry=registry)(self._login)
@@ -74,6 +77,8 @@ class Watcher:
         async def note(event: kopf.RawEvent, **_: Any) -> None:
             if event["type"] is None:
                 self._replayed.set()
+            if mirror.kind in (JOBS, PODS):
+                await self._give_way()
             mirror.note(dict(event["object"]), deleted=event["type"] == "DELETED")
 
         kind = mirror.kind
