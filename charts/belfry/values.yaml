@@ -22,6 +22,10 @@ database:
   volume: {size: 5Gi, storageClass: "", existingClaim: ""}
   retention: 90d
 
+webhooks:
+  # Exposes /hooks on the webhook port, and nothing else. Enabling it needs a host.
+  ingress: {enabled: false, host: "", className: "", tlsSecretName: "", annotations: {}}
+
 # How long the pod of a run may take to start. A known cause, such as a missing image, ends it after a tenth of this.
 startTimeout: 5m
 

@@ -27,6 +27,7 @@ def render(**values: Any) -> list[Any]:
         ("watchNamespaces={Team_A}", "watchNamespaces"),
         ("watchNamespaces={a,a}", "watchNamespaces"),
         ("imagePullSecrets={registry}", "imagePullSecrets"),
+        ("webhooks.ingress.enabled=true", "host"),
     ],
 )
 def test_a_bad_value_is_refused_by_name(setting: str, named: str) -> None:
@@ -56,7 +57,12 @@ def test_values_reach_the_operators_pod() -> None:
         "BELFRY_WATCH_NAMESPACES": "a,123",
         "BELFRY_HOST": "0.0.0.0",
         "BELFRY_PORT": "8080",
+        "BELFRY_WEBHOOK_PORT": "8081",
         "BELFRY_LOG_LEVEL": "debug",
+        "BELFRY_URL": "http://belfry.default.svc.cluster.local:8080",
+        "BELFRY_START_TIMEOUT": "5m",
+        "BELFRY_RETENTION": "90d",
+        "BELFRY_DATABASE_URL": "sqlite:////data/belfry.db",
     }
     kubectl("create", "--dry-run=server", "-f", "-", stdin=json.dumps(deployment))
 
@@ -74,3 +80,19 @@ def test_an_install_can_do_without_cluster_wide_objects() -> None:
 
 def test_the_chart_has_the_version_of_the_package() -> None:
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == __version__
+
+
+def test_the_ingress_is_optional_and_exposes_only_webhooks() -> None:
+    assert "Ingress" not in {manifest["kind"] for manifest in render()}
+
+    wanted = {"enabled": True, "host": "hooks.example.com", "className": "public", "tlsSecretName": "hooks-tls"}
+    manifests = {manifest["kind"]: manifest for manifest in render(webhooks={"ingress": wanted})}
+
+    backend = {"service": {"name": "belfry", "port": {"name": "webhooks"}}}
+    paths = [{"path": "/hooks", "pathType": "Prefix", "backend": backend}]
+    assert manifests["Ingress"]["spec"] == {
+        "ingressClassName": "public",
+        "tls": [{"hosts": ["hooks.example.com"], "secretName": "hooks-tls"}],
+        "rules": [{"host": "hooks.example.com", "http": {"paths": paths}}],
+    }
+    assert {"name": "webhooks", "port": 8081, "targetPort": "webhooks"} in manifests["Service"]["spec"]["ports"]

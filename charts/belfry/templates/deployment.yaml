@@ -37,6 +37,7 @@ spec:
             - {name: BELFRY_WATCH_NAMESPACES, value: {{ join "," .Values.watchNamespaces | quote }}}
             - {name: BELFRY_HOST, value: 0.0.0.0}
             - {name: BELFRY_PORT, value: "8080"}
+            - {name: BELFRY_WEBHOOK_PORT, value: "8081"}
             - {name: BELFRY_LOG_LEVEL, value: {{ .Values.logLevel }}}
             - {name: BELFRY_URL, value: "http://{{ include "belfry.name" . }}.{{ .Release.Namespace }}.svc.{{ .Values.clusterDomain }}:8080"}
             - {name: BELFRY_START_TIMEOUT, value: {{ .Values.startTimeout | quote }}}
@@ -54,6 +55,7 @@ spec:
             {{- end }}
           ports:
             - {name: http, containerPort: 8080}
+            - {name: webhooks, containerPort: 8081}
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 1

@@ -8,3 +8,4 @@ spec:
   selector: {{- include "belfry.selector" . | nindent 4 }}
   ports:
     - {name: http, port: 8080, targetPort: http}
+    - {name: webhooks, port: 8081, targetPort: webhooks}
