@@ -6,6 +6,7 @@
 - {apiGroups: [batch], resources: [jobs], verbs: [list, watch, create, patch, delete]}
 - {apiGroups: [batch], resources: [cronjobs], verbs: [list, watch, create, update, patch, delete]}
 - {apiGroups: [batch], resources: [cronjobs/status], verbs: [patch]}
+- {apiGroups: [apps], resources: [deployments], verbs: [list, watch, create, update, delete]}
 - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
 - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
 - {apiGroups: [""], resources: [secrets], verbs: [get]}

@@ -15,6 +15,7 @@ from kubernetes.aio.client.configuration import Configuration
 
 from belfry.model import names
 from belfry.model.base import Json
+from belfry.model.channels import INBOX_LABEL
 
 PAGE_SIZE = 500
 REQUEST_TIMEOUT_SECONDS = 15
@@ -42,6 +43,8 @@ JOBS = Kind("batch", "v1", "jobs", names.TRIGGER_UID_LABEL)
 CRON_JOBS = Kind("batch", "v1", "cronjobs", names.TRIGGER_UID_LABEL)
 CONFIG_MAPS = Kind("", "v1", "configmaps", names.PROJECT_LABEL)
 PODS = Kind("", "v1", "pods", names.TRIGGER_UID_LABEL)
+DEPLOYMENTS = Kind("apps", "v1", "deployments", INBOX_LABEL)
+WATCHER_PODS = Kind("", "v1", "pods", INBOX_LABEL)
 SECRETS = Kind("", "v1", "secrets")
 EVENTS = Kind("", "v1", "events")
 

@@ -58,6 +58,7 @@ class Gatherer:
             group_load=self._groups.load(group_pool, key),
             refusal=self._refusals.get(key),
             cron_job_refusal=cron_job_refusal,
+            watcher_trouble=self._world.watcher_troubles.get(key[0], {}).get(key[1]),
             requests=tuple(self._world.requests.pop(key, ())),
             inbox=inbox,
             curator=curator.owner.name if curator else None,

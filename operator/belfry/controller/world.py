@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from belfry.cluster.client import CONFIG_MAPS, CRON_JOBS, JOBS, PODS, PROJECTS, TRIGGERS, Client
+from belfry.cluster.client import CONFIG_MAPS, CRON_JOBS, DEPLOYMENTS, JOBS, PODS, PROJECTS, TRIGGERS, Client
 from belfry.cluster.mirrors import Mirror
 from belfry.core.config_maps import ConfigMap
 from belfry.core.cron_jobs import CronJob
@@ -14,6 +14,7 @@ from belfry.core.jobs import Owner, job_stem
 from belfry.core.pod_states import Pod
 from belfry.core.resources import IMPLICIT_PROJECT, Key, Project, Trigger
 from belfry.core.runs import Job
+from belfry.core.watchers import Deployment
 
 OwnerKey = tuple[str, str]  # namespace and the Trigger's UID
 
@@ -27,6 +28,7 @@ class World:
         self.pods = Mirror(client, PODS, Pod.read)
         self.cron_jobs = Mirror(client, CRON_JOBS, CronJob.read)
         self.config_maps = Mirror(client, CONFIG_MAPS, ConfigMap.read)
+        self.deployments = Mirror(client, DEPLOYMENTS, Deployment.read)
         self.mirrors: list[Mirror[Any]] = [
             self.triggers,
             self.projects,
@@ -34,9 +36,12 @@ class World:
             self.pods,
             self.cron_jobs,
             self.config_maps,
+            self.deployments,
         ]
         self.requests: dict[Key, list[str]] = {}
         """Values of run-requested that a newer one has replaced before a decision could see them."""
+        self.watcher_troubles: dict[str, dict[str, str]] = {}
+        """Why no files reach a channel, by its namespace and name."""
         self.listed = False
         self.on_change: Callable[[Key], None] = lambda key: None
 

@@ -52,6 +52,9 @@ def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
         finished = checked.spec.trigger.once and (succeeded or facts.status.finished == checked.fingerprint)
         plan.update(finished=checked.fingerprint if finished else None)
         hold, notes = _arm_and_fire(plan, trigger, checked, facts, now), list(checked.notes)
+        if facts.watcher_trouble and hold is None:
+            # Only shown: what the watcher has already handed over still runs.
+            hold = NotReady("WatcherDown", facts.watcher_trouble)
         if facts.missing and isinstance(hold, AtRest):
             notes.append(f"It could not run now: {facts.missing}.")
     if plan.settled and len(plan.settled) < len(facts.inbox):

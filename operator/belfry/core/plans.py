@@ -34,6 +34,7 @@ class Facts:
     group_load: Load = field(default_factory=Load)
     refusal: Refusal | None = None
     cron_job_refusal: str | None = None
+    watcher_trouble: str | None = None
     requests: tuple[str, ...] = ()
     """Values that belfry.dev/run-requested has had since the last decision."""
     inbox: Mapping[str, Queued] = field(default_factory=dict)

@@ -67,7 +67,7 @@ class Pod:
             created=created,
             started=started,
             checking_out="running" in states.get(names.CHECKOUT_CONTAINER, {}),
-            trouble=_trouble(status, states),
+            trouble=trouble_of(status, states),
             deserted=None if over else ending,
             deleted_by=datetime.fromisoformat(deleted_by) if deleted_by else None,
         )
@@ -77,7 +77,7 @@ def failure(reason: str, summary: str, cost_usd: float | None = None) -> Report:
     return Report(outcome="Failed", reason=reason, summary=summary.strip()[:MAX_CAUSE_CHARACTERS], cost_usd=cost_usd)
 
 
-def _trouble(status: Json, states: dict[str, Json]) -> Trouble | None:
+def trouble_of(status: Json, states: dict[str, Json]) -> Trouble | None:
     for condition in status.get("conditions", []):
         if (condition["type"], condition["status"]) == ("PodScheduled", "False"):
             return Trouble(condition.get("reason", "Unschedulable"), condition.get("message", ""))

@@ -46,33 +46,21 @@ def socket_dir(server: int) -> str:
 def pod_template(project: ProjectSpec, run: Run, turn: Turn, install: Install, *, keeper: bool) -> Json:
     servers = {name: project.mcp_servers[name] for name in turn.mcp_servers}
     setup = Setup(operator_url=install.operator_url, git=project.workspace.git, mcp_servers=servers)
-    workspace = [_mount("workspace", names.WORKSPACE_DIR)]
+    workspace = [volume_mount("workspace", names.WORKSPACE_DIR)]
     if project.workspace.persistent_volume_claim and not keeper:
         # Or a run that may only write files could rewrite the keeper's next prompt.
-        workspace.append(_mount("workspace", f"{names.WORKSPACE_DIR}/.paddock", subPath=".paddock", readOnly=True))
+        workspace.append(
+            volume_mount("workspace", f"{names.WORKSPACE_DIR}/.paddock", subPath=".paddock", readOnly=True)
+        )
     stdio = {index: server for index, server in enumerate(servers.values()) if server.command}
     pod = project.pod
     in_workspace = [_agent(pod, run, workspace, install)]
     in_workspace += [_stdio_server(index, server, pod, workspace, install) for index, server in stdio.items()]
     for container in in_workspace if setup.git else ():
         container["env"].append(_TRUST_THE_CHECKOUT)
-    spec = {
+    spec = pod_basics(pod, install) | {
         "restartPolicy": "Never",
         "terminationGracePeriodSeconds": GRACE_SECONDS,
-        "automountServiceAccountToken": False,
-        "enableServiceLinks": False,
-        "serviceAccountName": pod.service_account_name,
-        "nodeSelector": pod.node_selector,
-        "tolerations": [toleration.wire() for toleration in pod.tolerations],
-        "imagePullSecrets": [{"name": name} for name in install.pull_secrets],
-        "securityContext": {
-            "runAsNonRoot": True,
-            "runAsUser": USER,
-            "runAsGroup": USER,
-            "fsGroup": USER,
-            "fsGroupChangePolicy": "OnRootMismatch",
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
         "initContainers": [_checkout(project, install)] if setup.git else [],
         # The gateway is no init container that restarts: a restart would forget what was spent, and the kubelet
         # would hold the agent back until it had seen it start.
@@ -89,11 +77,37 @@ def pod_template(project: ProjectSpec, run: Run, turn: Turn, install: Install, *
     return {"metadata": {"labels": pod.labels, "annotations": annotations}, "spec": _without_empty(spec)}
 
 
+def pod_basics(pod: PodSettings, install: Install) -> Json:
+    """Where and as whom any pod of a project runs."""
+    basics = {
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,
+        "serviceAccountName": pod.service_account_name,
+        "nodeSelector": pod.node_selector,
+        "tolerations": [toleration.wire() for toleration in pod.tolerations],
+        "imagePullSecrets": [{"name": name} for name in install.pull_secrets],
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": USER,
+            "runAsGroup": USER,
+            "fsGroup": USER,
+            "fsGroupChangePolicy": "OnRootMismatch",
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+    }
+    return _without_empty(basics)
+
+
+def token_volume(audience: str) -> Json:
+    token = {"audience": audience, "expirationSeconds": 3600, "path": names.TOKEN_NAME}
+    return {"name": "token", "projected": {"sources": [{"serviceAccountToken": token}]}}
+
+
 def _agent(pod: PodSettings, run: Run, workspace: list[Json], install: Install) -> Json:
-    mounts = [_mount("turn", names.TURN_DIR), *workspace, *_scratch(names.AGENT_CONTAINER)]
+    mounts = [volume_mount("turn", names.TURN_DIR), *workspace, *_scratch(names.AGENT_CONTAINER)]
     if run.prompts_from:
-        mounts.append(_mount("prompts", names.PROMPTS_DIR))
-    return _container(names.AGENT_CONTAINER, "agent", install, map(_variable, pod.env), mounts) | {
+        mounts.append(volume_mount("prompts", names.PROMPTS_DIR))
+    return runner_container(names.AGENT_CONTAINER, "agent", install, map(_variable, pod.env), mounts) | {
         "image": pod.image or install.agent_image,
         "workingDir": names.WORKSPACE_DIR,
         "resources": _resources(pod),
@@ -110,24 +124,33 @@ def _gateway(project: ProjectSpec, servers: Mapping[str, McpServer], stdio: Iter
         env += [
             _from_secret(header_variable(index, n), ref.wire()) for n, ref in enumerate(server.secret_headers.values())
         ]
-    mounts = [_mount("setup", names.SETUP_DIR), _mount("token", names.TOKEN_DIR)]
-    mounts += [_mount(f"mcp-{index}", socket_dir(index)) for index in stdio]
-    return _container(names.GATEWAY_CONTAINER, "gateway", install, env, mounts)
+    mounts = [volume_mount("setup", names.SETUP_DIR), volume_mount("token", names.TOKEN_DIR)]
+    mounts += [volume_mount(f"mcp-{index}", socket_dir(index)) for index in stdio]
+    return runner_container(names.GATEWAY_CONTAINER, "gateway", install, env, mounts)
 
 
 def _checkout(project: ProjectSpec, install: Install) -> Json:
-    mounts = [_mount("setup", names.SETUP_DIR), _mount("workspace", names.WORKSPACE_DIR), *_scratch("checkout")]
+    mounts = [
+        volume_mount("setup", names.SETUP_DIR),
+        volume_mount("workspace", names.WORKSPACE_DIR),
+        *_scratch("checkout"),
+    ]
     if project.workspace.git and project.workspace.git.secret_name:
-        mounts.append(_mount("git", names.GIT_SECRET_DIR))
-    return _container(names.CHECKOUT_CONTAINER, "checkout", install, [], mounts) | {"resources": _LARGE}
+        mounts.append(volume_mount("git", names.GIT_SECRET_DIR))
+    return runner_container(names.CHECKOUT_CONTAINER, "checkout", install, [], mounts) | {"resources": _LARGE}
 
 
 def _stdio_server(index: int, server: McpServer, pod: PodSettings, workspace: list[Json], install: Install) -> Json:
     name = f"mcp-{index}"
     env = [_variable(EnvVar(name=key, value=value)) for key, value in server.env.items()]
     env += [_from_secret(key, ref.wire()) for key, ref in server.secret_env.items()]
-    mounts = [_mount("setup", names.SETUP_DIR), _mount(name, socket_dir(index)), *workspace, *_scratch(name)]
-    return _container(name, "stdio_bridge", install, env, mounts) | {
+    mounts = [
+        volume_mount("setup", names.SETUP_DIR),
+        volume_mount(name, socket_dir(index)),
+        *workspace,
+        *_scratch(name),
+    ]
+    return runner_container(name, "stdio_bridge", install, env, mounts) | {
         "args": [str(index)],
         "image": pod.image or install.agent_image,
         "workingDir": names.WORKSPACE_DIR,
@@ -135,7 +158,7 @@ def _stdio_server(index: int, server: McpServer, pod: PodSettings, workspace: li
     }
 
 
-def _container(name: str, module: str, install: Install, env: Iterable[Json], mounts: list[Json]) -> Json:
+def runner_container(name: str, module: str, install: Install, env: Iterable[Json], mounts: list[Json]) -> Json:
     return {
         "name": name,
         "image": install.agent_image,
@@ -161,12 +184,11 @@ def _volumes(project: ProjectSpec, run: Run, stdio: Iterable[int]) -> list[Json]
         _field(names.NAMESPACE_NAME, "metadata.namespace"),
     ]
     setup = _field(names.SETUP_NAME, f"metadata.annotations['{names.SETUP}']")
-    token = {"audience": TOKEN_AUDIENCE, "expirationSeconds": 3600, "path": names.TOKEN_NAME}
     git, claim = project.workspace.git, project.workspace.persistent_volume_claim
     volumes: list[Json] = [
         {"name": "turn", "downwardAPI": {"items": described}},
         {"name": "setup", "downwardAPI": {"items": [*described, setup]}},
-        {"name": "token", "projected": {"sources": [{"serviceAccountToken": token}]}},
+        token_volume(TOKEN_AUDIENCE),
         {"name": "workspace"} | ({"persistentVolumeClaim": claim.wire()} if claim else {"emptyDir": {}}),
         {"name": "scratch", "emptyDir": {}},
         *({"name": f"mcp-{index}", "emptyDir": {}} for index in stdio),
@@ -200,12 +222,12 @@ def _from_secret(name: str, ref: Json) -> Json:
 
 def _scratch(container: str) -> list[Json]:
     return [
-        _mount("scratch", names.HOME_DIR, subPath=f"{container}-home"),
-        _mount("scratch", "/tmp", subPath=f"{container}-tmp"),
+        volume_mount("scratch", names.HOME_DIR, subPath=f"{container}-home"),
+        volume_mount("scratch", "/tmp", subPath=f"{container}-tmp"),
     ]
 
 
-def _mount(volume: str, path: str, **options: object) -> Json:
+def volume_mount(volume: str, path: str, **options: object) -> Json:
     return {"name": volume, "mountPath": path, **options}
 
 

@@ -47,8 +47,7 @@ def project_problems(project: ProjectSpec) -> list[Problem]:
 
 def _problems(project: ProjectSpec) -> Iterator[Problem]:
     yield from unparsed(("spec.timeZone", zone_named, project.time_zone))
-    for name, inbox in project.inboxes.items():
-        yield from _tool_problems(inbox.tools, f"spec.inboxes.{name}.tools", project)
+    yield from _inbox_problems(project)
     yield from _tool_problems(project.keeper.tools or [], "spec.keeper.tools", project)
     if project.workspace.git:
         yield from _git_problems(project.workspace.git, "spec.workspace.git")
@@ -56,6 +55,18 @@ def _problems(project: ProjectSpec) -> Iterator[Problem]:
         yield from _server_problems(name, server, f"spec.mcpServers.{name}")
     yield from _pod_problems(project.pod, "spec.pod")
     yield from sink_problems(project)
+
+
+def _inbox_problems(project: ProjectSpec) -> Iterator[Problem]:
+    workspace = project.workspace.persistent_volume_claim
+    # A run that could drop a file would command the tools of every channel.
+    users = {workspace.claim_name: "the workspace, where runs could drop files"} if workspace else {}
+    for name, inbox in project.inboxes.items():
+        yield from _tool_problems(inbox.tools, f"spec.inboxes.{name}.tools", project)
+        if (claim := inbox.persistent_volume_claim) in users:
+            cause = f"{quoted(claim)} also holds {users[claim]}; give this inbox a claim of its own"
+            yield Problem(f"spec.inboxes.{name}.persistentVolumeClaim", cause)
+        users.setdefault(claim, f"the inbox {quoted(name)}, whose watcher would take the same files")
 
 
 def _tool_problems(tools: list[str], path: str, project: ProjectSpec) -> Iterator[Problem]:

@@ -96,10 +96,13 @@ class Trigger:
 class Project:
     name: str
     spec: ProjectSpec | list[Problem]
+    uid: str = ""
+    deleting: bool = False
 
     @classmethod
     def read(cls, body: Json) -> Self:
-        return cls(body["metadata"]["name"], parse_spec(ProjectSpec, body.get("spec", {})))
+        metadata, spec = body["metadata"], parse_spec(ProjectSpec, body.get("spec", {}))
+        return cls(metadata["name"], spec, metadata.get("uid", ""), "deletionTimestamp" in metadata)
 
 
 # What all triggers of a namespace share while it has no Project.
