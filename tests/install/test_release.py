@@ -83,6 +83,8 @@ def test_an_example_is_accepted(example: Path, namespace: str) -> None:
     kubectl("apply", "--namespace", namespace, "--validate=strict", "-f", example)
 
     for manifest in yaml.safe_load_all(example.read_text()):
+        for name in manifest.get("spec", {}).get("webhookSecrets", []):
+            kubectl("create", "secret", "generic", name, "--namespace", namespace, "--from-literal=secret=for-tests")
         if manifest["kind"] == "Trigger":
             status = await_status(namespace, manifest["metadata"]["name"], "condition=Ready")
             assert status["armed"] == manifest["spec"]["enabled"]
