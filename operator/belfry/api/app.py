@@ -1,44 +1,33 @@
-"""The operator's HTTP application, and how errors become answers."""
+"""The operator's HTTP application."""
 
-from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse, PlainTextResponse
-from starlette.requests import ClientDisconnect
+from fastapi import FastAPI
+from fastapi.responses import PlainTextResponse
 
+from belfry import __version__
+from belfry.api.channels import channel_routes
+from belfry.api.chats import chat_routes
+from belfry.api.errors import answer_errors
 from belfry.api.gateways import gateway_routes
-from belfry.cluster.client import ApiError
-from belfry.cluster.reviews import Unauthenticated
-from belfry.controller.inbox import QueueFull
 from belfry.controller.running import Controller
-from belfry.store.store import StoreDown
-
-ANSWERS: dict[type[Exception], tuple[int, str]] = {
-    ClientDisconnect: (400, "invalid"),
-    Unauthenticated: (401, "unauthenticated"),
-    QueueFull: (429, "queue_full"),
-    StoreDown: (503, "unavailable"),
-    ApiError: (503, "unavailable"),
-}
+from belfry.service.access import Access
+from belfry.service.chats import Chats
 
 
 def make_app(controller: Controller) -> FastAPI:
-    app = FastAPI(title="Belfry", openapi_url=None)
+    # FastAPI's own pages for the schema load scripts from a CDN.
+    app = FastAPI(title="Belfry", version=__version__, docs_url=None, redoc_url=None)
+    app.state.access = Access(controller.client, controller.world)
     app.include_router(gateway_routes(controller.intake))
-    for kind in ANSWERS:
-        app.add_exception_handler(kind, _answer)
+    app.include_router(channel_routes(controller))
+    app.include_router(chat_routes(Chats(controller)))
+    answer_errors(app)
 
-    @app.get("/healthz")
+    @app.get("/healthz", include_in_schema=False)
     async def alive() -> PlainTextResponse:
         return PlainTextResponse("ok")
 
-    @app.get("/readyz")
+    @app.get("/readyz", include_in_schema=False)
     async def synced() -> PlainTextResponse:
         return PlainTextResponse("ok") if controller.ready else PlainTextResponse("the cluster is not listed yet", 503)
 
     return app
-
-
-async def _answer(request: Request, error: Exception) -> JSONResponse:
-    status, code = next(answer for kind, answer in ANSWERS.items() if isinstance(error, kind))
-    return JSONResponse(
-        {"error": str(error), "code": code}, status, {"Retry-After": "5"} if status in (429, 503) else None
-    )

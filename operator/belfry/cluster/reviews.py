@@ -1,4 +1,4 @@
-"""Who a token belongs to. Kubernetes decides, and its answers are remembered for a moment."""
+"""Who a token belongs to, and what they may do. Kubernetes decides, and its answers are remembered for a moment."""
 
 from dataclasses import dataclass
 from hashlib import sha256
@@ -42,14 +42,21 @@ class Reviews:
         self._client = client
         self._answers: dict[bytes, tuple[float, Json]] = {}
 
-    async def user(self, token: str, audience: str) -> User:
-        """Raises Unauthenticated."""
+    async def user(self, token: str, audience: str | None = None) -> User:
+        """With no audience, the token has to be one for the API server itself. Raises Unauthenticated."""
         if not 0 < len(token) <= MAX_TOKEN_CHARACTERS:
             raise Unauthenticated("send a Kubernetes token as `Authorization: Bearer <token>`")
-        status = await self._review("authentication.k8s.io", "tokenreviews", {"token": token, "audiences": [audience]})
-        if not status.get("authenticated") or audience not in status.get("audiences", []):
+        asked = {"token": token, "audiences": [audience] if audience else []}
+        status = await self._review("authentication.k8s.io", "tokenreviews", asked)
+        if not status.get("authenticated") or (audience and audience not in status.get("audiences", [])):
             raise Unauthenticated("Kubernetes does not accept the token")
         return User(status["user"])
+
+    async def allows(self, user: User, attributes: Json) -> bool:
+        """`attributes` are the resourceAttributes of a SubjectAccessReview."""
+        who = {field: user.info[field] for field in ("uid", "groups", "extra") if field in user.info}
+        asked = who | {"user": user.info["username"], "resourceAttributes": attributes}
+        return bool((await self._review("authorization.k8s.io", "subjectaccessreviews", asked)).get("allowed"))
 
     async def _review(self, group: str, plural: str, spec: Json) -> Json:
         key, now = sha256(repr(spec).encode()).digest(), monotonic()

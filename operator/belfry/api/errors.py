@@ -1,0 +1,49 @@
+"""Every error leaves as Paddock's `{error, code}`."""
+
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from belfry.model.base import Record
+from belfry.service.errors import ANSWERS, answer_to
+from belfry.store.documents import to_json
+
+CODES = {400: "invalid", 401: "unauthenticated", 413: "too_large", 429: "queue_full", 503: "unavailable"}
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "5"}}
+
+
+class Refusal(Record):
+    error: str
+    code: str
+
+
+def answer_errors(app: FastAPI) -> None:
+    for kind in (*ANSWERS, HTTPException, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(kind, _answer)
+    app.add_exception_handler(Exception, _unexpected)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    match error:
+        case HTTPException(status_code=status):
+            code = CODES.get(status) or HTTPStatus(status).name.lower()
+            return _response(status, {"error": error.detail, "code": code}, dict(error.headers or {}))
+        case RequestValidationError():
+            first = error.errors()[0]
+            place = "body" if first["type"] == "json_invalid" else ".".join(map(str, first["loc"]))
+            return _response(400, {"error": f"{place}: {first['msg']}", "code": "invalid"})
+        case ClientDisconnect():
+            return _response(400, {"error": "the request ended early", "code": "invalid"})
+    status, code = answer_to(error)
+    return _response(status, {"error": str(error), "code": code})
+
+
+async def _unexpected(request: Request, error: Exception) -> Response:
+    return _response(500, {"error": "Belfry has failed; the operator's log has the cause"})
+
+
+def _response(status: int, body: dict[str, str], headers: dict[str, str] | None = None) -> Response:
+    return Response(to_json(body), status, HEADERS.get(status, {}) | (headers or {}), "application/json")
