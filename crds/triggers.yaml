@@ -376,6 +376,9 @@ spec:
                     sessionId:
                       type: string
                       description: Its chat.
+                    schedule:
+                      type: string
+                      description: 'With `once`: the fingerprint of the schedule that its success finishes.'
                     depth:
                       type: integer
                       description: How many runs in a row have caused it.

@@ -55,3 +55,13 @@ def test_the_longest_name_fires(ns, operator):
     ns.apply(trigger(name, interval="1s"))
     assert len(eventually(lambda: ns.status(name)["active"])[0]["job"]) <= 63
     eventually(lambda: ns.events("Fired"))
+
+
+def test_an_odd_job_harms_nothing(ns, operator):
+    ns.apply(trigger(interval="1s", spec=ALLOW))
+    job = eventually(ns.jobs)[0]["metadata"]["name"]
+    operator.kill()
+    ns.kubectl("annotate", "--overwrite", "job", job, "belfry.dev/scheduled-at=2027-03-01T09:00")
+    before = len(ns.jobs())
+    operator.start()
+    eventually(lambda: len(ns.jobs()) > before)

@@ -39,3 +39,23 @@ def test_it_suspends_the_cron_job_until_the_next_try():
         simulation.finish("Failed", cost_usd=0).look()
     assert (simulation.plan.cron_job.suspended, simulation.status.next_fire_time) == (True, at("20:00"))
     assert not simulation.run_until("20:00:01").plan.cron_job.suspended
+
+
+def failing_hook(events):
+    simulation = Simulation(trigger(type="event", event="onArchive")).look()
+    for key in range(events):
+        simulation.deliver(str(key), "onArchive")
+    for _ in range(8):
+        simulation.look(simulation.status.backoff_until).finish("Failed", cost_usd=0).look()
+    return simulation
+
+
+def test_how_long_events_have_waited_does_not_lengthen_the_distances():
+    starts = [record.start_time for record in failing_hook(20).records if record.outcome == "Failed"]
+    assert [(later - earlier).seconds // 60 for earlier, later in pairwise(starts)] == [0, 0, 0, 0, 2, 4, 8]
+
+
+def test_a_request_and_a_reply_pass_the_events_that_it_holds_back():
+    simulation = failing_hook(20).deliver("r", "reply", session_id="chat").look().finish("Failed", cost_usd=0)
+    simulation.annotate("run-requested", "2027-03-01T12:00:00Z")
+    assert [record.cause for record in simulation.records if record.outcome == "Running"][8:] == ["reply", "request"]

@@ -74,3 +74,10 @@ def test_spending_takes_the_larger_of_two_sources_and_the_implicit_project_has_i
     for name, uid, usd in (("a", "u1", 2), ("a", "u1", 1), ("a", "deleted", 4), ("b", "u2", 8)):
         spending.note("team", name, uid, today, usd)
     assert [spending.spent("team", name, today) for name in ("a", "b", "")] == [6, 8, 14]
+
+
+def test_replace_stops_no_run_for_a_fire_that_the_budget_would_refuse():
+    simulation = budgeted(10, 5, "replace")
+    simulation.spent_by_others = 5
+    (job,) = simulation.run_until("10:10").jobs.values()
+    assert (job.stopped, simulation.status.last_skip.reason) == (None, "OverBudget")

@@ -115,3 +115,16 @@ def test_a_field_of_another_type_is_named():
 
 def test_only_a_schedule_has_the_keepers_tools():
     assert quick(trigger(type="event", true="onArchive")).status.tools == []
+
+
+def test_once_is_not_finished_by_a_run_of_the_schedule_before():
+    simulation = Simulation(trigger(runAt="2027-03-01T09:00:00Z", once=True)).run_until("09:10")
+    simulation.edit(trigger={"runAt": "2027-03-01T12:00:00Z"}).finish()
+    assert simulation.run_until("13:00").fired == [at("09:00"), at("12:00")]
+
+
+def test_a_success_while_the_project_is_missing_finishes_only_a_trigger_with_once():
+    for once in (True, False):
+        simulation = Simulation(trigger(once=once)).run_until("09:10").finish()
+        simulation.project = None
+        assert bool(simulation.look().status.finished) == once

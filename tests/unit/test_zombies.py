@@ -85,3 +85,20 @@ def test_the_gateway_has_the_last_word_and_the_run_is_not_over_before_it():
     assert pod(agent=agent, gateway=ended()).ending.report.cost_usd is None
     capped = STATEMENT.model_copy(update={"verdict": Report(outcome="Failed", reason="CostLimit")})
     assert pod(agent=agent, gateway=ended(capped)).ending.report.reason == "CostLimit"
+
+
+def test_a_pod_that_had_started_and_vanishes_is_not_taken_for_one_that_never_did():
+    simulation, name = with_pod(pod(agent=RUNNING, gateway=RUNNING))
+    simulation.run_until("09:20").pods.clear()
+    assert simulation.look().jobs[name].stopped is None
+
+
+def test_a_slow_start_is_not_blamed_on_a_warning_that_is_past():
+    simulation, name = with_pod(pod({"conditions": [{"type": "PodReadyToStartContainers", "status": "True"}]}))
+    simulation.warnings = {"p": Trouble("FailedMount", "failed to sync cache")}
+    assert simulation.run_until("09:04").jobs[name].stopped is None
+
+
+def test_the_time_to_start_begins_anew_after_the_checkout():
+    simulation, name = with_pod(pod(checkout=ended(finishedAt="2027-03-01T09:05:30Z")))
+    assert simulation.look("09:05:31").jobs[name].stopped is None

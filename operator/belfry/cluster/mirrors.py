@@ -89,8 +89,8 @@ class Mirror(Generic[T]):
     def _parse(self, key: Key, body: Json) -> T | None:
         try:
             return self._read(body)
-        except (ValueError, KeyError):
-            log.exception("Passing over %s %s/%s, which cannot be read", self.kind.plural, *key)
+        except (ValueError, KeyError) as error:
+            log.error("Passing over %s %s/%s, which cannot be read: %r", self.kind.plural, *key, error)
             return None
 
     def _set(self, key: Key, value: T | None, version: int) -> None:

@@ -84,6 +84,8 @@ class Chores:
                     asyncio.get_running_loop().call_later(error.pause(self._failures[name]), self._release, name)
                     await asyncio.sleep(error.pause(0) if error.transient else 0)
                     continue
+            except Exception:
+                log.exception("Cannot %s for %s; the other work goes on", self._what, name)
             self._failures.pop(name, None)
             self._release(name)
 

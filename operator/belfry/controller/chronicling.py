@@ -14,7 +14,7 @@ from belfry.core.records import budget_day, charge, ended_record, running_record
 from belfry.core.resources import Trigger
 from belfry.core.runs import run_ending
 from belfry.model.run import Report
-from belfry.model.status import TriggerStatus
+from belfry.model.status import ActiveRun, TriggerStatus
 from belfry.store.store import Store, StoreDown
 
 SWEEP_SECONDS = 600
@@ -103,4 +103,7 @@ class Chronicler:
                 world.jobs.get(key), world.pod_of(record.namespace, record.trigger_uid, record.id), now
             ):
                 day = budget_day(world.projects.get((record.namespace, record.project)), ending.time)
-                self._recorder.record(ended_record(record, ending, ending.report.cost_usd or 0, day))
+                # Nobody saw how far it got.
+                unseen = ActiveRun(job=record.id, start_time=now, max_cost_usd=record.max_cost_usd or 0, started=True)
+                self._recorder.record(ended_record(record, ending, charge(unseen, ending), day))
+                self._spending.note(record.namespace, record.project, record.id, day, charge(unseen, ending))

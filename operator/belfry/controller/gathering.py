@@ -34,7 +34,7 @@ class Gatherer:
         self,
         trigger: Trigger,
         status: TriggerStatus,
-        inbox: Mapping[str, Queued],
+        inbox: Mapping[str, Queued] | None,
         cron_job_refusal: str | None,
         now: datetime,
     ) -> Facts:
@@ -47,6 +47,7 @@ class Gatherer:
         curator = (
             curator_among(self._world.hooks_of(key[0], trigger.project)) if event_of(trigger) == "afterTurn" else None
         )
+        day = budget_day(project, now)
         return Facts(
             status=status,
             project=project,
@@ -60,9 +61,11 @@ class Gatherer:
             cron_job_refusal=cron_job_refusal,
             watcher_trouble=self._world.watcher_troubles.get(key[0], {}).get(key[1]),
             requests=tuple(self._world.requests.pop(key, ())),
-            inbox=inbox,
+            inbox=inbox or {},
+            inbox_known=inbox is not None,
             curator=curator.owner.name if curator else None,
-            spent_usd=self.spending.spent(*project_pool, budget_day(project, now)),
+            spent_usd=self.spending.spent(*project_pool, day),
+            own_spent_usd=self.spending.spent_by(key[0], trigger.project, trigger.owner.uid, day),
             warnings=self.warnings.within(key[0]),
             start_timeout=self._install.start_timeout,
         )

@@ -30,12 +30,13 @@ class Inbox:
         self._counts = Counter[Key]()
         self._arrivals: list[tuple[Inbound, asyncio.Future[bool]]] = []
         self._stirred = asyncio.Event()
-        self._in_step = False
+        self._in_step = self._loaded = False
         self._settled_meanwhile: set[Key] | None = None
         self._latest = datetime.now(UTC)
 
-    def of(self, trigger: Key) -> Mapping[str, Queued]:
-        return self._lines.get(trigger, {})
+    def of(self, trigger: Key) -> Mapping[str, Queued] | None:
+        """None until the waiting fires have been loaded."""
+        return self._lines.get(trigger, {}) if self._loaded else None
 
     async def accept(self, trigger: Trigger, fire: Inbound, *, limited: bool = True) -> bool:
         """Returns whether it is new. Raises QueueFull and StoreDown."""
@@ -80,7 +81,7 @@ class Inbox:
             self._lines.pop(trigger, None)
 
     def abandon(self, trigger: Key) -> None:
-        line = list(self.of(trigger).values())
+        line = list(self._lines.get(trigger, {}).values())
         for queued in line:
             self._recorder.record(queued_record(queued, "TriggerDeleted", "The Trigger was deleted while it waited."))
         self.settle(trigger, (queued.id for queued in line))
@@ -107,6 +108,10 @@ class Inbox:
         except StoreDown:
             self._in_step = False
         else:
+            if not self._loaded:
+                self._loaded = True
+                for key in self._lines:
+                    self._wake(key)
             mine = self._world.namespaces
             self.note_stored(
                 q for q in waiting if (q.namespace, q.id) not in settled and (not mine or q.namespace in mine)

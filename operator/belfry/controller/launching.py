@@ -15,10 +15,12 @@ from belfry.core.checks import Checked
 from belfry.core.jobs import job_manifest
 from belfry.core.pods import Install
 from belfry.core.resources import Key, Project, Trigger
+from belfry.store.store import Store, StoreDown
 
 # More than this only makes the first Job later. Each project has its own share, so that none waits for another.
 CREATES_PER_PROJECT = 16
 REQUESTS_AT_ONCE = 48
+STORE_ANSWERS_WITHIN_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
@@ -40,12 +42,13 @@ class _Lane:
 
 class Launcher:
     def __init__(
-        self, client: Client, world: World, install: Install, done: Callable[[Key, ApiError | None], None]
+        self, client: Client, world: World, store: Store, install: Install, done: Callable[[Key, ApiError | None], None]
     ) -> None:
         self.in_flight: set[Key] = set()
         self.idle = asyncio.Event()
         self.idle.set()
         self._client, self._world, self._install, self._done = client, world, install, done
+        self._store = store
         self._rereader = Rereader(world)
         self._requests = asyncio.Semaphore(REQUESTS_AT_ONCE)
         self._lanes: dict[Key, _Lane] = {}
@@ -86,6 +89,7 @@ class Launcher:
 
     async def _launch(self, launch: Launch, others_waiting: int) -> ApiError | None:
         try:
+            await self._check_store(launch)
             async with self._requests:
                 await self._rereader.reread(launch.trigger.key, launch.admitted, others_waiting)
                 await self._create(launch)
@@ -96,6 +100,14 @@ class Launcher:
             log.exception("Cannot launch %s/%s; the other triggers go on", *launch.trigger.key)
             return ApiError(400, repr(error))
         return None
+
+    async def _check_store(self, launch: Launch) -> None:
+        """A run that cannot get its payload or its session would only fail, and a run is never retried."""
+        if launch.fire.queued or launch.checked.spec.run.session == "resume":
+            try:
+                await asyncio.wait_for(self._store.has_fire(*launch.trigger.key, ""), STORE_ANSWERS_WITHIN_SECONDS)
+            except (StoreDown, TimeoutError):
+                raise ApiError(503, "its run needs the database, which is down") from None
 
     async def _create(self, launch: Launch) -> None:
         world, owner, checked, fire = self._world, launch.trigger.owner, launch.checked, launch.fire

@@ -56,7 +56,7 @@ class Reconciler:
         self._timers = Timers()
         install = settings.install
         self._gatherer = Gatherer(client, world, self.wake, install, clock())
-        self._launcher = Launcher(client, world, install, self._launched)
+        self._launcher = Launcher(client, world, store, install, self._launched)
         self.calm = self._launcher.idle
         self.publisher = Publisher(client, world, self.calm)
         self.announcer = Announcer(client, self.calm)
@@ -109,16 +109,18 @@ class Reconciler:
             return trigger.status.waiting.since if trigger.status.waiting else trigger.created
 
         for trigger in sorted(self._world.triggers, key=waiting_since):
-            known = {run.job for run in trigger.status.active or []}
-            unseen = [job for job in self._world.jobs_of(trigger).values() if job.name not in known]
-            caps = [
-                active_run(trigger.owner.namespace, job).max_cost_usd
-                for job in unseen
-                if not job.ending or is_new(job, trigger.status)
-            ]
-            self._gatherer.book(trigger, trigger.status, caps)
-            self._chronicler.record_what_is_known(trigger, clock())
+            try:
+                self._take_stock_of(trigger)
+            except Exception:
+                log.exception("Cannot take stock of %s/%s; the other triggers go on", *trigger.key)
             self.wake(trigger.key)
+
+    def _take_stock_of(self, trigger: Trigger) -> None:
+        known = {run.job for run in trigger.status.active or []}
+        unseen = [job for job in self._world.jobs_of(trigger).values() if job.name not in known]
+        going = (job for job in unseen if not job.ending or is_new(job, trigger.status))
+        self._gatherer.book(trigger, trigger.status, [active_run(trigger.key[0], job).max_cost_usd for job in going])
+        self._chronicler.record_what_is_known(trigger, clock())
 
     def _trigger_changed(self, key: Key, before: Trigger | None, after: Trigger | None) -> None:
         if before and not before.deleting and (after is None or after.deleting or after.owner != before.owner):

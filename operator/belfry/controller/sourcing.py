@@ -24,6 +24,7 @@ WRITES_AT_ONCE = 8
 # Events expire after an hour, and a fault has to stay in sight.
 REPEAT_SECONDS = 1800
 MOST_FINDINGS_ANNOUNCED = 50
+RETRY_REFUSED_SECONDS = 30
 
 
 @dataclass(slots=True)
@@ -37,6 +38,7 @@ class Sources:
     def __init__(self, client: Client, world: World, announcer: Announcer, calm: asyncio.Event) -> None:
         self._client, self._world, self._announcer = client, world, announcer
         self._chores = Chores("load the ConfigMaps", 2, calm)
+        self._retrying: set[str] = set()
         self._reads: dict[str, dict[str, _Read]] = {}
 
     async def run(self) -> None:
@@ -88,8 +90,16 @@ class Sources:
         steps: list[Write | Trigger] = [*plan.writes, *plan.deletions]
         await asyncio.gather(*map(work, [iter(steps)] * WRITES_AT_ONCE))
         self._announce(namespace, config_maps, plan)
-        if errors:
-            raise errors[0]
+        if transient := [error for error in errors if error.transient]:
+            raise transient[0]
+        if errors and namespace not in self._retrying:
+            # Not by raising, or edits to the namespace's other ConfigMaps would wait for the retry.
+            self._retrying.add(namespace)
+            asyncio.get_running_loop().call_later(RETRY_REFUSED_SECONDS, self._retry, namespace)
+
+    def _retry(self, namespace: str) -> None:
+        self._retrying.discard(namespace)
+        self._stir(namespace)
 
     async def _plan(self, namespace: str) -> tuple[list[ConfigMap], Changes]:
         config_maps = list(self._world.config_maps.within(namespace))
@@ -158,7 +168,12 @@ class Sources:
             if successor is each:
                 notices = _notices(read.reading, plan.conflicts.get(each.name, []))
             else:
-                notices = [Notice("Superseded", f'The newer ConfigMap "{successor.name}" has taken its place.')]
+                notices = [
+                    Notice(
+                        "Superseded",
+                        f'The newer ConfigMap "{successor.name}" has taken its place; delete it to go back.',
+                    )
+                ]
             if notices != read.announced:
                 read.announced = notices
                 for notice in notices:

@@ -22,6 +22,10 @@ class Spending:
             return days[project, day].total if (project, day) in days else 0
         return sum(spent.total for (_, each_day), spent in days.items() if each_day == day)
 
+    def spent_by(self, namespace: str, project: str, trigger_uid: str, day: date) -> float:
+        spent = self._namespaces.get(namespace, {}).get((project, day))
+        return spent.by_trigger.get(trigger_uid, 0) if spent else 0
+
     def note(self, namespace: str, project: str, trigger_uid: str, day: date, usd: float) -> bool:
         """Each source may lag, and none overstates, so the larger figure holds. Returns whether it was news."""
         days = self._namespaces[namespace]

@@ -41,7 +41,8 @@ class JobTender:
 
     def _prune(self, job: Key) -> None:
         """While the database is down, a Job is all there is of its result."""
-        if self._recorder.holds(job):
+        known = self._world.jobs.get(job)
+        if any(self._recorder.holds((job[0], name)) for name in (job[1], *(known.merged if known else ()))):
             self._unstored.add(job)
         else:
             self.chores.add(("delete", *job), partial(self._delete, *job))

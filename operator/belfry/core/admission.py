@@ -103,6 +103,11 @@ class Skipped:
 
 
 @dataclass(frozen=True, slots=True)
+class StandAside(Wait):
+    """A wait that concerns this fire alone, so those behind it may pass."""
+
+
+@dataclass(frozen=True, slots=True)
 class Replace(Wait):
     """Stop the trigger's runs, and wait until their pods have ended."""
 
@@ -115,14 +120,14 @@ def too_soon(situation: Situation) -> Verdict | None:
     if until is None or situation.now >= until:
         return None
     if situation.fire.cause == "afterTurn":
-        return Wait("CuratorPause", "The curator runs at most once in five minutes.", until)
-    return Wait("Merging", "More deliveries with the same mergeKey may come.", until)
+        return StandAside("CuratorPause", "The curator runs at most once in five minutes.", until)
+    return StandAside("Merging", "More deliveries with the same mergeKey may come.", until)
 
 
 def backing_off(situation: Situation) -> Verdict | None:
     until = situation.backoff_until
     if until and situation.now < until and situation.fire.cause not in ("schedule", "request", "reply"):
-        return Wait("BackingOff", "Too many runs in a row have failed.", until)
+        return StandAside("BackingOff", "Too many runs in a row have failed.", until)
     return None
 
 
@@ -141,7 +146,8 @@ def previous_run_active(situation: Situation) -> Verdict | None:
     if policy == "skip":
         return Skipped("PreviousRunActive", f"The run {previous} was still going.")
     if policy == "replace":
-        return Replace("Replacing", f"The run {previous} is being stopped.")
+        # Asked first, or the old run would be stopped for a fire that then may not start.
+        return budget_reserved(situation) or Replace("Replacing", f"The run {previous} is being stopped.")
     return Wait("PreviousRunActive", f"The run {previous} has to end first.")
 
 

@@ -23,17 +23,19 @@ def count_failures(plan: Plan, trigger: Trigger, facts: Facts, ended: list[LastR
             failures = (plan.status.consecutive_failures or 0) + 1
             plan.update(consecutive_failures=failures)
             if failures >= FAILURES_TO_OPEN:
-                until = _retry_time(plan.status.last_fire_time or run.start_time, run.finish_time, failures, schedule)
+                # From the slot, so that the next try falls on one. How long an event has waited does not count.
+                fired = (schedule and plan.status.last_fire_time) or run.start_time
+                until = _retry_time(fired, run.finish_time - run.start_time, failures, schedule)
                 plan.update(backoff_until=until)
                 message = f"{failures} runs in a row have failed. Nothing fires before {instant(until)}."
                 plan.notices.append(Notice("BackingOff", message, warning=True))
 
 
-def _retry_time(fired: datetime, failed: datetime, failures: int, schedule: Schedule | None) -> datetime:
+def _retry_time(fired: datetime, took: timedelta, failures: int, schedule: Schedule | None) -> datetime:
     gap = DISTANCE_WITHOUT_A_SCHEDULE
     if schedule and schedule.next_slot(upcoming := schedule.next_slot(fired)) != NEVER:
         gap = schedule.next_slot(upcoming) - upcoming
     # A run that takes longer than the gap sets the distance itself.
-    usual = max(gap, failed - fired)
+    usual = max(gap, took)
     doublings = min(failures - FAILURES_TO_OPEN + 1, 17)
     return fired + usual * min(1 << doublings, max(LONGEST_DISTANCE // usual, 4))

@@ -67,7 +67,9 @@ class Checked:
     @property
     def notes(self) -> tuple[str, ...]:
         warnings = self.schedule.cron.warnings if isinstance(self.schedule, CronSchedule) else ()
-        return *self.grant.notes, *(f"spec.trigger.cron: {warning}." for warning in warnings)
+        whole_budget = self.max_cost_usd == self.project.limits.daily_budget_usd
+        money = ["A run reserves the whole daily budget, so one can start a day; lower run.maxCostUsd."] * whole_budget
+        return *self.grant.notes, *(f"spec.trigger.cron: {warning}." for warning in warnings), *money
 
     @property
     def policy(self) -> Policy:

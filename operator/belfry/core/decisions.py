@@ -1,6 +1,6 @@
 """The one decision about a trigger: from what is known of it at an instant, to what to do and what to show."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from belfry.core.breaker import count_failures
 from belfry.core.checks import Checked, catch_up_window, check
@@ -10,6 +10,7 @@ from belfry.core.firing import Firing
 from belfry.core.following import follow_runs, prunable
 from belfry.core.inbound import is_listening, listening_since
 from belfry.core.inbox_fires import settle_what_cannot_start, skip_events
+from belfry.core.jobs import instant
 from belfry.core.plans import Facts, Notice, Plan
 from belfry.core.problems import NotReady, Problem, Stalled
 from belfry.core.requests import close_request, take_requests
@@ -17,8 +18,9 @@ from belfry.core.resources import Trigger
 from belfry.core.slots import arm, forgo
 from belfry.core.zombies import stop_zombies
 from belfry.model import names
-from belfry.model.status import Cursor, LastRun
+from belfry.model.status import Cursor
 
+CLOCK_STEP_WORTH_A_NOTE = timedelta(hours=1)
 DISABLED = AtRest("Disabled", "Set spec.enabled to true to arm this trigger.")
 PAUSED = AtRest("Paused", f"Remove the annotation {names.PAUSED} to resume.")
 HAS_SUCCEEDED = AtRest("Finished", "It has had its one successful run. Change the schedule to arm it again.")
@@ -33,7 +35,8 @@ def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
     ended = follow_runs(plan, facts, now)
     stop_zombies(plan, facts, now)
     plan.update(waiting=None)
-    succeeded = any(_counts_for_once(run, facts) for run in ended)
+    if not trigger.once:
+        plan.update(finished=None)
     hold: Hold | None
     try:
         checked = _check(trigger, facts, now)
@@ -41,22 +44,24 @@ def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
         hold, notes = problem, []
         plan.update(tools=None, schedule=None)
         count_failures(plan, trigger, facts, ended, None)
-        if succeeded and facts.status.cursor:
-            plan.update(finished=facts.status.cursor.schedule)
         _disarm(plan, hold, now)
         _refuse_requests(plan, problem)
         _tend_inbox(plan, trigger, facts, hold, now)
     else:
         plan.update(tools=list(checked.grant.tools), schedule=checked.label)
         count_failures(plan, trigger, facts, ended, checked.schedule)
-        finished = checked.spec.trigger.once and (succeeded or facts.status.finished == checked.fingerprint)
-        plan.update(finished=checked.fingerprint if finished else None)
+        if plan.status.finished not in (None, checked.fingerprint):
+            plan.update(finished=None)
         hold, notes = _arm_and_fire(plan, trigger, checked, facts, now), list(checked.notes)
         if facts.watcher_trouble and hold is None:
             # Only shown: what the watcher has already handed over still runs.
             hold = NotReady("WatcherDown", facts.watcher_trouble)
         if facts.missing and isinstance(hold, AtRest):
             notes.append(f"It could not run now: {facts.missing}.")
+    if (fired := plan.status.last_schedule_time) and fired > now + CLOCK_STEP_WORTH_A_NOTE:
+        notes.append(
+            f"The clock has gone back since the slot of {instant(fired)}. To fire before that, create it anew."
+        )
     if plan.settled and len(plan.settled) < len(facts.inbox):
         plan.update(waiting=plan.status.waiting or facts.status.waiting)  # keeps its place until the next decision
     shown = conditions(plan.status, hold, notes, trigger.generation, now.replace(microsecond=0))
@@ -72,12 +77,6 @@ def _check(trigger: Trigger, facts: Facts, now: datetime) -> Checked:
     if trigger.controls.problems:
         raise Stalled(list(trigger.controls.problems), "InvalidAnnotation")
     return check(trigger.spec, facts.project, now)
-
-
-def _counts_for_once(run: LastRun, facts: Facts) -> bool:
-    """A trial on request of a trigger that is not armed does not use up its one run."""
-    job = facts.jobs.get(run.job)
-    return run.outcome == "Succeeded" and (facts.status.armed or bool(job and job.slot))
 
 
 def _arm_and_fire(plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, now: datetime) -> Hold | None:

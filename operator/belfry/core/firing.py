@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from belfry.core.admission import Fire, Money, Replace, Situation, Skipped, Start, Wait, admit, budget_spent
+from belfry.core.admission import Fire, Money, Replace, Situation, Skipped, StandAside, Start, Wait, admit, budget_spent
 from belfry.core.checks import Checked
 from belfry.core.cron_jobs import ADMITTED_AHEAD, PATIENCE
 from belfry.core.durations import format_duration
@@ -41,7 +41,10 @@ class Firing:
             fires.append(Fire(slot_job_name(self._trigger.owner, slot), slots.due(slot), slot=slot))
             self._plan.wake_by(slots.due(slots.after(slot)))
         fires.sort(key=lambda fire: fire.due)
+        aside: set[str] = set()
         for index, fire in enumerate(fires):
+            if fire.cause in aside:
+                continue
             newer_is_due = any(
                 newer.cause == fire.cause and newer.job not in fire.merged for newer in fires[index + 1 :]
             )
@@ -50,6 +53,10 @@ class Firing:
                 self._skip(fire, verdict, slots)
                 if fire.queued:
                     break  # the next decision, which follows at once, sees the line as it then is
+                continue
+            if isinstance(verdict, StandAside):
+                self._wait(fire, verdict)
+                aside.add(fire.cause)
                 continue
             if isinstance(verdict, Wait):
                 self._wait(fire, verdict)
@@ -92,7 +99,7 @@ class Firing:
         plan.update(
             waiting=Waiting(since=before.since if before else fire.due, reason=wait.reason, message=wait.message)
         )
-        if before is None or before.reason != wait.reason:
+        if before is None or (before.reason != wait.reason and not isinstance(wait, StandAside)):
             plan.notices.append(Notice("Waiting", f"{wait.reason}: {wait.message}"))
         plan.wake_by(
             min(

@@ -36,11 +36,13 @@ def follow_runs(plan: Plan, facts: Facts, now: datetime) -> list[LastRun]:
             _settle(plan, job, facts)
         if job.name in runs:
             continue
-        if is_new(job, status):
+        if is_new(job, status) or (job.name in facts.inbox and not _is_over(job, facts, now)):
             _note_fire(plan, job)
         elif _is_over(job, facts, now):
             continue
         runs[job.name] = active_run(plan.trigger.owner.namespace, job)
+        if plan.trigger.once and status.cursor:  # a trial while the trigger is at rest does not use up its one run
+            runs[job.name] = runs[job.name].model_copy(update={"schedule": status.cursor.schedule})
         plan.records.append(running_record(plan.trigger, runs[job.name], job))
 
     endings: list[tuple[Ending, ActiveRun]] = []
@@ -93,7 +95,11 @@ def prunable(trigger: Trigger, facts: Facts) -> list[str]:
     done = [
         job
         for job in facts.jobs.values()
-        if job.ending and job.name not in unrecorded and job.request not in unhandled and not is_new(job, stored)
+        if (facts.inbox_known or not job.merged)
+        and job.ending
+        and job.name not in unrecorded
+        and job.request not in unhandled
+        and not is_new(job, stored)
     ]
     return [job.name for job in sorted(done, key=_age)[:-FINISHED_JOBS_KEPT]]
 
@@ -125,9 +131,10 @@ def _ran_unseen(run: ActiveRun, job: Job | None, facts: Facts) -> bool:
     return run.start_time < facts.running_since and (job is None or (job.ending is not None and not job.stopped))
 
 
-def _charge(plan: Plan, usd: float, day: date) -> None:
+def _charge(plan: Plan, usd: float, day: date, booked: float) -> None:
     before, project = plan.status.spent, plan.trigger.project
-    earlier = before.usd if before and (before.project, before.day) == (project, day) else 0
+    # The books also know what it spent in this project before a move to another and back.
+    earlier = max(booked, before.usd if before and (before.project, before.day) == (project, day) else 0)
     plan.update(spent=Spent(project=project, day=day, usd=round(earlier + usd, 6)))
     plan.charged_usd += usd
 
@@ -145,8 +152,9 @@ def _record(plan: Plan, run: ActiveRun, ending: Ending, facts: Facts, now: datet
     charged, day = charge(run, ending), budget_day(facts.project, ending.time)
     plan.records.append(ended_record(running_record(plan.trigger, run, facts.jobs.get(run.job)), ending, charged, day))
     if charged and day >= budget_day(facts.project, now):
-        _charge(plan, charged, day)
+        _charge(plan, charged, day, facts.own_spent_usd)
     if report.outcome == "Succeeded":
+        plan.update(finished=run.schedule or plan.status.finished)
         plan.notices.append(Notice("RunSucceeded", f"The run {run.job} succeeded."))
     else:
         cause = f"The run {run.job} ended with {report.reason}: {report.summary}"

@@ -46,9 +46,14 @@ def skip_events(plan: Plan, facts: Facts, reason: str, why: str) -> None:
 
 
 def inbox_fires(plan: Plan, checked: Checked, facts: Facts, *, events: bool) -> list[Fire]:
-    """The first in line, and the next, by which admission knows that there is a newer one."""
+    """The first in line; the next, by which admission knows that there is a newer one; and one that may pass them."""
+    if plan.settled:
+        return []
     line = (queued for queued in waiting(plan, facts) if events or queued.cause in BY_NAME)
-    return [] if plan.settled else [_fire(queued, plan, checked, facts) for queued in islice(line, 2)]
+    first = list(islice(line, 2))
+    if plan.status.backoff_until or any(queued.merge_key for queued in first):
+        first += islice((queued for queued in line if queued.cause in BY_NAME), 1)
+    return [_fire(queued, plan, checked, facts) for queued in first]
 
 
 def _fire(queued: Queued, plan: Plan, checked: Checked, facts: Facts) -> Fire:

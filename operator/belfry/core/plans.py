@@ -43,6 +43,10 @@ class Facts:
     """For an afterTurn trigger: the one that curates its project."""
     spent_usd: float = 0
     """By the project, today."""
+    own_spent_usd: float = 0
+    """This trigger's part of that."""
+    inbox_known: bool = True
+    """False until the waiting fires have been loaded from the store."""
     warnings: Mapping[str, Trouble] = field(default_factory=dict)
     start_timeout: timedelta = timedelta(minutes=5)
 

@@ -36,6 +36,9 @@ class Pod:
     started: bool = False
     """From here on it may have cost money."""
     checking_out: bool = False
+    checked_out: datetime | None = None
+    has_sandbox: bool = False
+    """Its volumes are mounted and its network is up, so earlier Events about them are past."""
     trouble: Trouble | None = None
     deserted: Ending | None = None
     """The gateway has ended, and the agent has not."""
@@ -67,6 +70,11 @@ class Pod:
             created=created,
             started=started,
             checking_out="running" in states.get(names.CHECKOUT_CONTAINER, {}),
+            checked_out=time if names.CHECKOUT_CONTAINER in stopped else None,
+            has_sandbox=any(
+                (condition["type"], condition["status"]) == ("PodReadyToStartContainers", "True")
+                for condition in status.get("conditions", [])
+            ),
             trouble=trouble_of(status, states),
             deserted=None if over else ending,
             deleted_by=datetime.fromisoformat(deleted_by) if deleted_by else None,

@@ -49,7 +49,7 @@ def running_record(trigger: Trigger, run: ActiveRun, job: Job | None) -> RunReco
         "start_time": run.start_time,
         "session_id": run.session_id,
     }
-    known["depth"] = run.depth
+    known |= {"depth": run.depth, "max_cost_usd": run.max_cost_usd or None}
     return RunRecord.model_validate(_of(trigger) | fire | known | (described or {}))
 
 

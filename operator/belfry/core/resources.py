@@ -87,6 +87,10 @@ class Trigger:
         return "default" if isinstance(self.spec, list) else self.spec.project
 
     @property
+    def once(self) -> bool:
+        return isinstance(self.spec, TriggerSpec) and self.spec.trigger.once
+
+    @property
     def intent(self) -> object:
         """Differs whenever the user has changed what the trigger should do."""
         return self.owner.uid, self.generation, self.deleting, self.controls, self.source and self.source.fault

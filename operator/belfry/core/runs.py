@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Self
 
+from belfry.core.instants import parse_instant
 from belfry.core.jobs import digest
 from belfry.core.pod_states import Ending, Pod, failure
 from belfry.model import names
@@ -45,16 +46,14 @@ class Job:
         metadata = body["metadata"]
         noted = metadata.get("annotations", {})
         owners = {owner["kind"] for owner in metadata.get("ownerReferences", [])}
-        slot = (
-            datetime.fromisoformat(noted[names.SCHEDULED_AT]) if names.SCHEDULED_AT in noted else _named_slot(metadata)
-        )
+        slot = parse_instant(noted[names.SCHEDULED_AT]) if names.SCHEDULED_AT in noted else _named_slot(metadata)
         described = body.get("spec", {}).get("template", {}).get("metadata", {}).get("annotations", {}).get(names.TURN)
         return cls(
             name=metadata["name"],
             trigger_uid=metadata["labels"][names.TRIGGER_UID_LABEL],
             created=datetime.fromisoformat(metadata["creationTimestamp"]),
             slot=slot,
-            due=datetime.fromisoformat(noted[names.DUE_AT]) if names.DUE_AT in noted else slot,
+            due=parse_instant(noted[names.DUE_AT]) if names.DUE_AT in noted else slot,
             request=noted.get(names.RUN_REQUESTED),
             by_cron_job="CronJob" in owners,
             owned="Trigger" in owners,

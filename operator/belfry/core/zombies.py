@@ -16,7 +16,7 @@ DESERTED_GRACE = timedelta(seconds=20)
 def stop_zombies(plan: Plan, facts: Facts, now: datetime) -> None:
     for run in plan.status.active or []:
         job = facts.jobs.get(run.job)
-        if job is None or job.stopped or job.ending:
+        if job is None or job.stopped or job.ending or (run.started and run.job not in facts.pods):
             continue
         if found := _diagnosis(plan, job, facts.pods.get(run.job), facts, now):
             deadline, report = found
@@ -32,9 +32,10 @@ def _diagnosis(plan: Plan, job: Job, pod: Pod | None, facts: Facts, now: datetim
         return pod.deserted.time + DESERTED_GRACE, pod.deserted.report
     if pod and not pod.trouble and (pod.started or pod.checking_out):
         return None
-    early = ((pod and pod.created) or job.created) + facts.start_timeout * PATIENCE_WITH_A_CAUSE
+    late = ((pod and pod.checked_out) or job.created) + facts.start_timeout
+    early = ((pod and (pod.checked_out or pod.created)) or job.created) + facts.start_timeout * PATIENCE_WITH_A_CAUSE
     trouble = pod.trouble if pod else None
-    if trouble is None:
+    if trouble is None and not (pod and pod.has_sandbox):
         # A quota or a volume shows only in Events, which are fetched only once a start is overdue.
         if now >= early:
             plan.needs_warnings = True
@@ -44,9 +45,9 @@ def _diagnosis(plan: Plan, job: Job, pod: Pod | None, facts: Facts, now: datetim
     cost = None if pod and pod.started else 0.0
     if trouble is None:
         summary = f"The run's pod did not start within {format_duration(facts.start_timeout)}."
-        return job.created + facts.start_timeout, failure("PodNotStarted", summary, cost)
+        return late, failure("PodNotStarted", summary, cost)
     report = failure("PodNotStarted", f"{trouble.reason}: {trouble.message}", cost)
-    return job.created + facts.start_timeout if _may_pass(trouble) else early, report
+    return late if _may_pass(trouble) else early, report
 
 
 def _may_pass(trouble: Trouble) -> bool:

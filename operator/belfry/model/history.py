@@ -45,6 +45,7 @@ class RunRecord(Record):
     cost_usd: float | None = None
     usage: Usage | None = None
     refused_tools: list[str] | None = None
+    max_cost_usd: float | None = None
     charged_usd: float | None = None
     """What counts against the budget: the cost, or the run's cap if the cost is not known."""
     budget_day: date | None = None

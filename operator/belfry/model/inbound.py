@@ -1,7 +1,8 @@
 """Fires that come from outside a schedule. Each waits in the store's inbox until it has a record."""
 
-from datetime import datetime
 from typing import Literal
+
+from pydantic import AwareDatetime
 
 from belfry.model.base import Record
 
@@ -23,7 +24,7 @@ class Queued(Record):
     trigger: str
     trigger_uid: str
     cause: InboundCause
-    received: datetime
+    received: AwareDatetime
     """To the microsecond, since it orders a trigger's fires."""
     depth: int = 0
     merge_key: str | None = None

@@ -51,6 +51,8 @@ class ActiveRun(Record):
     """How much of the daily budget is reserved for it."""
     session_id: str | None = None
     """Its chat."""
+    schedule: str | None = None
+    """With `once`: the fingerprint of the schedule that its success finishes."""
     depth: int | None = None
     """How many runs in a row have caused it."""
     started: bool = False
