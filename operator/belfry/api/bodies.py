@@ -2,9 +2,12 @@
 
 from fastapi import HTTPException, Request
 
+from belfry.cluster.reviews import PROXIED_AUTHORIZATION
+
 
 def bearer_token(request: Request) -> str:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    given = request.headers.get(PROXIED_AUTHORIZATION) or request.headers.get("authorization", "")
+    scheme, _, token = given.partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
 

@@ -4,12 +4,17 @@ from dataclasses import dataclass
 from hashlib import sha256
 from time import monotonic
 
-from belfry.cluster.client import Client
+from belfry.cluster.client import CONFIG_MAPS, ApiError, Client
 from belfry.model.base import Json
 
 REMEMBERED_SECONDS = 10
 MOST_REMEMBERED = 4096
 MAX_TOKEN_CHARACTERS = 16_384
+# The API server's proxy keeps Authorization to itself.
+PROXIED_AUTHORIZATION = "X-Belfry-Authorization"
+# Marks what is no token, but the proof of a client certificate.
+PROOF_PREFIX = "x509:"
+CLIENT_CA = CONFIG_MAPS.path("kube-system", "extension-apiserver-authentication")
 
 
 class Unauthenticated(Exception):
@@ -41,11 +46,14 @@ class Reviews:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._answers: dict[bytes, tuple[float, Json]] = {}
+        self._authorities = 0.0, ""
 
     async def user(self, token: str, audience: str | None = None) -> User:
         """With no audience, the token has to be one for the API server itself. Raises Unauthenticated."""
         if not 0 < len(token) <= MAX_TOKEN_CHARACTERS:
             raise Unauthenticated("send a Kubernetes token as `Authorization: Bearer <token>`")
+        if token.startswith(PROOF_PREFIX) and audience is None:
+            return await self._certified(token.removeprefix(PROOF_PREFIX))
         asked = {"token": token, "audiences": [audience] if audience else []}
         status = await self._review("authentication.k8s.io", "tokenreviews", asked)
         if not status.get("authenticated") or (audience and audience not in status.get("audiences", [])):
@@ -57,6 +65,27 @@ class Reviews:
         who = {field: user.info[field] for field in ("uid", "groups", "extra") if field in user.info}
         asked = who | {"user": user.info["username"], "resourceAttributes": attributes}
         return bool((await self._review("authorization.k8s.io", "subjectaccessreviews", asked)).get("allowed"))
+
+    async def _certified(self, proof: str) -> User:
+        from belfry.cluster import proofs  # slow to load, and many clusters have no users with certificates
+
+        try:
+            return User(proofs.verify(proof, await self._client_ca()))
+        except proofs.BadProof as error:
+            raise Unauthenticated(str(error)) from None
+
+    async def _client_ca(self) -> str:
+        if self._authorities[0] <= monotonic():
+            try:
+                published = (await self._client.request("GET", CLIENT_CA)).get("data", {})
+            except ApiError as error:
+                if error.transient:
+                    raise
+                published = {}
+            self._authorities = monotonic() + REMEMBERED_SECONDS, published.get("client-ca-file", "")
+        if not self._authorities[1]:
+            raise Unauthenticated("the operator cannot read the cluster's client CA in kube-system; use a token")
+        return self._authorities[1]
 
     async def _review(self, group: str, plural: str, spec: Json) -> Json:
         key, now = sha256(repr(spec).encode()).digest(), monotonic()
