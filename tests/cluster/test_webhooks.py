@@ -1,5 +1,6 @@
 import hmac
 import json
+import socket
 import time
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from uuid import uuid4
 import pytest
 import yaml
 
-from belfry.api.webhooks_uploads import MAX_BODY_BYTES, SHARED_BYTES
+from belfry.api.webhooks_uploads import MAX_BODY_BYTES, MOST_CONNECTIONS, SHARED_BYTES
 from support.databases import PostgreSQL
 from support.history import stored
 from support.kube import ROOT, eventually, project, secret, trigger
@@ -72,6 +73,13 @@ def github(post):
         return post(body, headers, "github").said
 
     return github
+
+
+def answer_to(post, body):
+    try:
+        return post(body).said[0]
+    except (OSError, HTTPException, ValueError):
+        return None
 
 
 def pull_request(action="opened", number=41, **changes):
@@ -181,6 +189,22 @@ def test_unfinished_uploads_hold_bounded_memory_and_leave_room_for_small_ones(ns
     assert post(b"x" * MAX_BODY_BYTES).said == (202, "accepted")
 
 
+def test_connections_past_the_limit_are_dropped(operator, post):
+    with ExitStack() as held:
+        for _ in range(MOST_CONNECTIONS + 1):
+            last = held.enter_context(socket.create_connection((HOST, operator.webhook_port), timeout=20))
+        assert last.recv(1) == b""
+    eventually(lambda: answer_to(post, {}) == 404)
+
+
+def test_nothing_is_accepted_before_the_cluster_is_listed(stopped_operator, post):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        stopped_operator.connect_through(f"http://127.0.0.1:{silent.getsockname()[1]}")
+        stopped_operator.start(wait=False)
+        assert eventually(lambda: answer_to(post, {})) == 503
+        stopped_operator.kill()
+
+
 def test_a_secret_may_come_late_and_change(ns, operator, post):
     ns.apply(project(webhookSecrets=["hook"]), hook())
     eventually(lambda: 'the Secret "hook"' in ns.condition("Ready")["message"])
@@ -237,14 +261,8 @@ def test_each_accepted_event_runs_once_though_the_operator_is_killed(ns, operato
     deliveries = [*events, *chance.choices(events, k=333)]
     chance.shuffle(deliveries)
 
-    def accepted(event):
-        try:
-            return post({"event": event}).said[0] == 202
-        except (OSError, HTTPException, ValueError):
-            return False
-
     def deliver(event):
-        answered.append(eventually(lambda: accepted(event)))
+        answered.append(eventually(lambda: answer_to(post, {"event": event}) == 202))
         time.sleep(0.03)  # so that both kills fall among deliveries
 
     with ThreadPoolExecutor(8) as senders:

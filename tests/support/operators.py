@@ -51,11 +51,12 @@ class Operator:
         (self._folder / "kubeconfig").write_text(json.dumps(config))
         self.environment["KUBECONFIG"] = str(self._folder / "kubeconfig")
 
-    def start(self):
+    def start(self, *, wait=True):
         with self.log.open("a") as log:
             command = [Path(sys.executable).with_name("belfry"), "operator"]
             self._process = subprocess.Popen(command, env=self.environment, cwd=self._folder, stdout=log, stderr=log)
-        eventually(self._is_ready)
+        if wait:
+            eventually(self._is_ready)
 
     @property
     def running(self):
