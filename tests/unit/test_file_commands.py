@@ -15,9 +15,9 @@ from typer.testing import CliRunner
 
 from belfry.cli.kubectl_yaml import kubectl_yaml
 from belfry.cli.main import app
-from belfry.cli.schedule_words import in_words
 from belfry.core.cron import parse_cron
 from belfry.core.jobs import digest
+from belfry.core.schedule_words import in_words
 from belfry.core.schedules import CronSchedule
 from belfry.core.zones import zone_named
 from belfry.formats.yaml_scalars import KUBECTL

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from belfry.controller.evaluating import Evaluator, EvaluatorDown
-from belfry.controller.inbox import QueueFull
 from belfry.controller.running import Controller
 from belfry.core.deliveries import Delivery
-from belfry.core.inbound import inbound, is_listening
+from belfry.core.inbound import QueueFull, inbound, is_listening
 from belfry.core.plans import Notice
 from belfry.core.resources import Trigger
 from belfry.model.trigger import When

@@ -3,11 +3,11 @@
 from datetime import datetime, timedelta
 
 from belfry.cli.next_fires import in_zone
-from belfry.cli.schedule_words import in_words
 from belfry.core.checks import Checked
 from belfry.core.controls import Controls
 from belfry.core.durations import format_duration
 from belfry.core.jobs import instant
+from belfry.core.schedule_words import in_words
 from belfry.core.schedules import NEVER, IntervalSchedule, Schedule
 from belfry.core.zones import zone_named
 

@@ -4,10 +4,19 @@ import json
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
-from belfry.controller.inbox import Inbox, QueueFull
+from belfry.controller.inbox import Inbox
 from belfry.controller.recording import Recorder
 from belfry.controller.world import World
-from belfry.core.inbound import FOLLOW_UPS, curator_among, follows, inbound, is_listening, last_start, listening_since
+from belfry.core.inbound import (
+    FOLLOW_UPS,
+    QueueFull,
+    curator_among,
+    follows,
+    inbound,
+    is_listening,
+    last_start,
+    listening_since,
+)
 from belfry.core.records import queued_record
 from belfry.core.resources import Trigger
 from belfry.model.history import RunRecord

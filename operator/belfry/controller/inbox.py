@@ -8,8 +8,10 @@ from datetime import UTC, datetime, timedelta
 
 from belfry.controller.recording import Recorder
 from belfry.controller.world import World
+from belfry.core.inbound import QueueFull
 from belfry.core.records import queued_record
 from belfry.core.resources import Key, Trigger
+from belfry.model.history import RunRecord
 from belfry.model.inbound import Inbound, Queued
 from belfry.model.project import Limits, ProjectSpec
 from belfry.store.store import Store, StoreDown
@@ -17,10 +19,6 @@ from belfry.store.store import Store, StoreDown
 BATCH_SIZE = 200
 RETRY_SECONDS = 1
 log = logging.getLogger(__name__)
-
-
-class QueueFull(Exception):
-    pass
 
 
 class Inbox:
@@ -79,6 +77,12 @@ class Inbox:
                 self._settled_meanwhile.add((trigger[0], name))
         if not line:
             self._lines.pop(trigger, None)
+
+    def withdraw(self, queued: Queued, record: RunRecord) -> None:
+        key = queued.namespace, queued.trigger
+        self._recorder.record(record)
+        self.settle(key, [queued.id])
+        self._wake(key)
 
     def abandon(self, trigger: Key) -> None:
         line = list(self._lines.get(trigger, {}).values())

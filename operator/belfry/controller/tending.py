@@ -12,6 +12,13 @@ from belfry.core.plans import Facts, Plan
 from belfry.core.resources import Key
 from belfry.model import names
 from belfry.model.base import Json
+from belfry.model.run import Report
+
+
+def stop_patch(report: Report) -> Json:
+    """A passed deadline ends the pod gracefully, and leaves the Job as the lock on its fire."""
+    noted = {names.STOPPED: report.model_dump_json(exclude_none=True)}
+    return {"metadata": {"annotations": noted}, "spec": {"activeDeadlineSeconds": 0}}
 
 
 class JobTender:
@@ -32,10 +39,7 @@ class JobTender:
                 }
                 self._patch_later("adopt", owner.namespace, job.name, {"metadata": metadata})
         for name, report in plan.stop.items():
-            # A passed deadline ends the pod gracefully, and leaves the Job as the lock on its fire.
-            noted = {names.STOPPED: report.model_dump_json(exclude_none=True)}
-            patch = {"metadata": {"annotations": noted}, "spec": {"activeDeadlineSeconds": 0}}
-            self._patch_later("stop", owner.namespace, name, patch)
+            self._patch_later("stop", owner.namespace, name, stop_patch(report))
         for name in plan.prune:
             self._prune((owner.namespace, name))
 

@@ -138,7 +138,7 @@ def check(spec: TriggerSpec | list[Problem], project: Project | None, now: datet
     if problems := project_problems(project.spec):
         raise _invalid(project, problems)
     when = spec.trigger
-    schedule = _schedule(when, project.spec)
+    schedule = schedule_of(when, project.spec)
     if when.backend == "cronJob" and (problems := cron_job_problems(spec, schedule, now.year)):
         raise Stalled(problems, "UnfitForCronJob")
     if (when.cron or when.interval) and not project.spec.limits.allow_cron:
@@ -201,7 +201,7 @@ def _invalid(project: Project, problems: list[Problem]) -> NotReady:
     return NotReady("ProjectInvalid", f'Project "{project.name}": {listed(problems)}')
 
 
-def _schedule(when: When, project: ProjectSpec) -> Schedule | None:
+def schedule_of(when: When, project: ProjectSpec) -> Schedule | None:
     zone = zone_named(when.time_zone or project.time_zone)
     if when.cron is not None:
         return CronSchedule(when.cron.strip(), parse_cron(when.cron), zone)

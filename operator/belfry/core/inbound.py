@@ -15,6 +15,10 @@ PREFERRED_CURATOR = "curate-overview"
 FOLLOW_UPS: dict[str, Event] = {"Succeeded": "onRunSucceeded", "Failed": "onRunFailed", "Lost": "onRunFailed"}
 
 
+class QueueFull(Exception):
+    pass
+
+
 def inbound(
     trigger: Trigger,
     cause: InboundCause,

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from belfry.core.controls import Controls
 from belfry.core.jobs import Owner
+from belfry.core.managers import manager_of
 from belfry.core.problems import Problem, shape_problems
 from belfry.model import names
 from belfry.model.base import Json, Spec
@@ -63,19 +64,31 @@ class Trigger:
     controls: Controls
     source: Source | None
     status: TriggerStatus
+    written_name: str | None = None
+    """The name that its author gave it, if Kubernetes would refuse that one."""
+    manager: str | None = None
+    """The GitOps tool or Helm release that owns it, in words."""
+    created_by: str | None = None
+    title: str | None = None
 
     @classmethod
     def read(cls, body: Json) -> Self:
         metadata = body["metadata"]
+        noted = metadata.get("annotations", {})
+        written_name = noted.get(names.ORIGINAL_NAME)
         return cls(
             owner=Owner(metadata["namespace"], metadata["name"], metadata["uid"]),
             generation=metadata["generation"],
             created=datetime.fromisoformat(metadata["creationTimestamp"]),
             deleting="deletionTimestamp" in metadata,
             spec=parse_spec(TriggerSpec, body.get("spec")),
-            controls=Controls.read(metadata.get("annotations", {})),
+            controls=Controls.read(noted),
             source=Source.read(metadata),
             status=TriggerStatus.model_validate(body.get("status", {})),
+            written_name=None if written_name == metadata["name"] else written_name,
+            manager=manager_of(metadata),
+            created_by=noted.get(names.CREATED_BY),
+            title=noted.get(names.TITLE),
         )
 
     @property

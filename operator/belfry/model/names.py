@@ -13,8 +13,12 @@ RUN_REQUESTED = f"{GROUP}/run-requested"
 PAUSED = f"{GROUP}/paused"
 SNOOZE_UNTIL = f"{GROUP}/snooze-until"
 
-# On Triggers that come from a ConfigMap.
+# On Triggers that are made through the API. One from a ConfigMap has the first too.
 ORIGINAL_NAME = f"{GROUP}/name"
+CREATED_BY = f"{GROUP}/created-by"
+TITLE = f"{GROUP}/title"
+
+# On Triggers that come from a ConfigMap.
 SOURCE_FILE = f"{GROUP}/source-file"
 SOURCE_FAULT = f"{GROUP}/source-fault"
 

@@ -2,8 +2,8 @@
 
 from belfry.cluster.client import ApiError
 from belfry.cluster.reviews import Unauthenticated
-from belfry.controller.inbox import QueueFull
-from belfry.store.store import BadCursor, StoreDown
+from belfry.core.inbound import QueueFull
+from belfry.store.errors import BadCursor, StoreDown
 
 
 class Invalid(Exception):
@@ -26,6 +26,18 @@ class NotRunnable(Exception):
     pass
 
 
+class Conflict(Exception):
+    pass
+
+
+class Managed(Conflict):
+    """A ConfigMap or a GitOps tool owns the trigger, and would undo the change."""
+
+
+class TriggerFailed(Exception):
+    """A request to run now started no run."""
+
+
 class Unavailable(Exception):
     pass
 
@@ -39,7 +51,10 @@ ANSWERS: dict[type[Exception], tuple[int, str]] = {
     Forbidden: (403, "forbidden"),
     NotFound: (404, "not_found"),
     NotRunnable: (409, "not_runnable"),
+    Conflict: (409, "conflict"),
+    Managed: (409, "managed"),
     QueueFull: (429, "queue_full"),
+    TriggerFailed: (502, "trigger_failed"),
     Unavailable: (503, "unavailable"),
     StoreDown: (503, "unavailable"),
     ApiError: (503, "unavailable"),

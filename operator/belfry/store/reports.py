@@ -32,6 +32,8 @@ class Stretch:
     entries: list[Json] = field(default_factory=list)
     next: int | None = None
     """The `first` that asks for more. None if there is no more so far."""
+    end: int = field(default=0, compare=False)
+    """The position after the last of these entries, from which a reader that follows the run goes on."""
 
 
 def of_run(table: Table, key: RunKey) -> ColumnElement[bool]:
@@ -104,4 +106,5 @@ def transcript(connection: Connection, key: RunKey, first: int, limit: int) -> S
         .order_by(entries.c.position)
         .limit(size + 1)
     ).all()
-    return Stretch([json.loads(row.entry) for row in rows[:size]], rows[size].position if len(rows) > size else None)
+    shown, more = rows[:size], rows[size].position if len(rows) > size else None
+    return Stretch([json.loads(row.entry) for row in shown], more, shown[-1].position + 1 if shown else first)

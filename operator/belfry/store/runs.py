@@ -1,6 +1,7 @@
 """Questions about runs. Lists leave out prompts, results and transcripts."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Annotated
@@ -48,6 +49,21 @@ def spending(connection: Connection, since: date) -> list[Spent]:
     )
     rows = connection.execute(query.group_by(*group))
     return [Spent(namespace, project, uid, day, usd) for day, namespace, project, uid, usd in rows]
+
+
+def daily_costs(
+    connection: Connection, project: tuple[str, str], days: Sequence[date]
+) -> list[tuple[date, float, int]]:
+    """The day, its dollars and its runs. Naming each day lets the index skip other projects, which a range cannot."""
+    if not could_be_stored(*project):
+        return []
+    query = select(runs.c.budget_day, func.sum(runs.c.charged_usd), func.count()).where(
+        runs.c.budget_day.in_(days),
+        runs.c.namespace == project[0],
+        runs.c.project == project[1],
+        runs.c.charged_usd.is_not(None),
+    )
+    return [(day, usd, count) for day, usd, count in connection.execute(query.group_by(runs.c.budget_day))]
 
 
 def history(connection: Connection, filters: dict[str, str | None], cursor: str | None, limit: int) -> Page[RunRecord]:

@@ -87,6 +87,9 @@ class Store:
     async def spending(self, since: date) -> list[Spent]:
         return await self._database.read(lambda db: runs.spending(db, since))
 
+    async def daily_costs(self, project: ProjectKey, days: Sequence[date]) -> list[tuple[date, float, int]]:
+        return await self._database.read(lambda db: runs.daily_costs(db, project, days))
+
     async def runs(
         self,
         namespace: str,

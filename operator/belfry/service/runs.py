@@ -1,0 +1,166 @@
+"""Listing, reading, following and cancelling runs."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from datetime import UTC, date, datetime, timedelta
+
+from belfry.cluster.client import JOBS, STRATEGIC_PATCH, ApiError
+from belfry.controller.running import Controller
+from belfry.controller.tending import stop_patch
+from belfry.core.records import budget_day, queued_record
+from belfry.formats.object_names import object_name
+from belfry.model.base import Record
+from belfry.model.history import RunResult
+from belfry.model.run import Report
+from belfry.service.access import Scope
+from belfry.service.callers import READ_OUTPUT, Right
+from belfry.service.errors import Conflict, NotFound
+from belfry.service.messages import Message, messages_in
+from belfry.service.run_requests import skip_id
+from belfry.service.run_views import LiveRuns, RunView
+from belfry.store.store import StoredRun
+
+__all__ = ["DayCost", "RunDetail", "RunList", "RunLog", "RunView", "Runs"]
+
+MOST_DAYS = 366
+FOLLOW_SECONDS = 0.5
+
+
+class RunList(Record):
+    runs: list[RunView]
+    cursor: str | None
+
+
+class RunDetail(Record):
+    run: RunView
+    output: RunResult | None
+    """None until the run's pod has sent it."""
+    transcript_complete: bool
+
+
+class RunLog(Record):
+    run: RunView
+    messages: list[Message]
+    position: int
+    """Asks for what comes after these messages."""
+    ended: bool
+    """The run is over, and these are its last messages."""
+
+
+class DayCost(Record):
+    day: date
+    """In the Project's time zone."""
+    usd: float
+    """As charged to the budget, where a run whose cost is unknown counts with its cap."""
+    runs: int
+
+
+class Runs:
+    def __init__(self, controller: Controller) -> None:
+        self._client, self._store, self._world = controller.client, controller.store, controller.world
+        self._inbox, self._live = controller.inbox, LiveRuns(controller)
+
+    async def listed(
+        self,
+        scope: Scope,
+        *,
+        trigger: str | None = None,
+        outcome: str | None = None,
+        cursor: str | None = None,
+        limit: int = 50,
+    ) -> RunList:
+        """The latest due time first. Fires that still wait have no record yet; `queued` has those."""
+        await scope.require(Right("list"))
+        named = object_name(trigger) if trigger else None
+        page = await self._store.runs(*scope.key, trigger=named, outcome=outcome, cursor=cursor, limit=limit)
+        return RunList(runs=[self._live.view(record) for record in page.items], cursor=page.cursor)
+
+    async def queued(self, scope: Scope, *, trigger: str | None = None) -> list[RunView]:
+        """The oldest first."""
+        await scope.require(Right("list"))
+        return self._live.queued_in(scope.key, object_name(trigger) if trigger else None)
+
+    async def summary(self, scope: Scope, run_id: str) -> RunView:
+        """Without its prompt and output, so seeing the project is enough."""
+        await scope.require(Right("list"))
+        run, _ = await self._find(scope, run_id)
+        return run.model_copy(update={"prompt": None})
+
+    async def get(self, scope: Scope, run_id: str) -> RunDetail:
+        await scope.require(READ_OUTPUT)
+        run, stored = await self._find(scope, run_id)
+        complete = bool(stored and stored.transcript_complete)
+        return RunDetail(run=run, output=stored.result if stored else None, transcript_complete=complete)
+
+    async def log(self, scope: Scope, run_id: str, *, position: int = 0, limit: int = 200) -> RunLog:
+        await scope.require(READ_OUTPUT)
+        # The state is read first: what a run said is stored before its end is, so no last message is missed.
+        run, _ = await self._find(scope, run_id)
+        stretch = await self._store.transcript(scope.namespace, run.id, first=position, limit=limit)
+        ended = run.state == "ended" and stretch.next is None
+        return RunLog(run=run, messages=messages_in(stretch.entries), position=stretch.end, ended=ended)
+
+    async def follow(self, scope: Scope, run_id: str, *, position: int = 0) -> AsyncIterator[RunLog]:
+        """Yields at once, and then whenever there are messages or the state has changed, until the run has ended."""
+        state = None
+        while True:
+            log = await self.log(scope, run_id, position=position)
+            if log.messages or log.ended or log.run.state != state:
+                yield log
+            if log.ended:
+                return
+            if log.position == position:
+                await asyncio.sleep(FOLLOW_SECONDS)
+            position, state = log.position, log.run.state
+
+    async def cancel(self, scope: Scope, run_id: str) -> bool:
+        """Returns False if it had ended. A running one ends as Cancelled once its pod has stopped."""
+        run, _ = await self._find(scope, run_id)
+        await scope.require(Right("patch", run.trigger))
+        if run.state == "ended":
+            return False
+        if trigger := self._world.trigger_with(scope.namespace, run.trigger_uid):
+            scope.require_cover(trigger)
+        why = f"Cancelled by {scope.caller.name}."
+        if self._world.jobs.get((scope.namespace, run.id)):
+            return await self._stop(scope.namespace, run.id, why)
+        if queued := self._inbox.of((scope.namespace, run.trigger)).get(run.id):
+            record = queued_record(queued, "Cancelled", why)
+            self._inbox.withdraw(queued, record)
+            await self._store.write([record])  # or a restart would find the fire still waiting
+            return True
+        if run.state == "queued":
+            raise Conflict("A request to run now can be cancelled only once it has started")
+        return False
+
+    async def cost_per_day(self, scope: Scope, days: int = 30) -> list[DayCost]:
+        """The oldest first, up to today, with a zero for each day without runs."""
+        await scope.require(Right("list"))
+        today = budget_day(self._world.projects.get(scope.key), datetime.now(UTC))
+        span = [today - timedelta(days=back) for back in reversed(range(min(days, MOST_DAYS)))]
+        rows = await self._store.daily_costs(scope.key, span)
+        known = {day: DayCost(day=day, usd=round(usd, 6), runs=count) for day, usd, count in rows}
+        return [known.get(day) or DayCost(day=day, usd=0, runs=0) for day in span]
+
+    async def _stop(self, namespace: str, name: str, why: str) -> bool:
+        patch = stop_patch(Report(outcome="Cancelled", reason="Cancelled", summary=why))
+        try:
+            job = await self._client.request("PATCH", JOBS.path(namespace, name), patch, STRATEGIC_PATCH)
+        except ApiError as error:
+            if error.status == 404:
+                return False
+            raise
+        self._world.jobs.note(job)
+        return True
+
+    async def _find(self, scope: Scope, run_id: str) -> tuple[RunView, StoredRun | None]:
+        # Memory is asked first, since a fire leaves it for the store and never the other way.
+        live = self._live.find(scope.key, run_id)
+        stored = await self._store.run(scope.namespace, run_id)
+        if not (stored or live):
+            stored = await self._store.run(scope.namespace, skip_id(run_id))
+        if stored and stored.record.project == scope.project:
+            return self._live.view(stored.record), stored
+        if live:
+            return live, None
+        raise NotFound(f"No such run: {run_id}")

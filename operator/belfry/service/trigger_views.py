@@ -1,0 +1,137 @@
+"""A trigger as every interface shows it."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from belfry.core.checks import schedule_of
+from belfry.core.resources import Project, Trigger
+from belfry.core.schedule_words import in_words
+from belfry.formats.object_names import object_name
+from belfry.model.project import ProjectSpec
+from belfry.model.status import LastRun, TriggerStatus, Waiting
+from belfry.model.trigger import TriggerSpec
+
+State = Literal["running", "waiting", "broken", "disabled", "paused", "finished", "snoozed", "armed", "pending"]
+EVENTS_IN_WORDS = {
+    "onArchive": "when a chat is archived",
+    "afterTurn": "after the project's other runs",
+    "onRunSucceeded": "when a run of {of} succeeds",
+    "onRunFailed": "when a run of {of} fails",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TriggerView:
+    """Nothing is worked out until it is asked for, so a long list costs only what it shows."""
+
+    trigger: Trigger
+    project: Project | None
+
+    @property
+    def name(self) -> str:
+        """As its author wrote it. An annotation that does not lead back to this object is not believed."""
+        written, actual = self.trigger.written_name, self.object_name
+        return written if written and object_name(written) == actual else actual
+
+    @property
+    def object_name(self) -> str:
+        return self.trigger.owner.name
+
+    @property
+    def namespace(self) -> str:
+        return self.trigger.owner.namespace
+
+    @property
+    def spec(self) -> TriggerSpec | None:
+        """None if it cannot be read, and then `problem` says why."""
+        return self.trigger.spec if isinstance(self.trigger.spec, TriggerSpec) else None
+
+    @property
+    def status(self) -> TriggerStatus:
+        return self.trigger.status
+
+    @property
+    def type(self) -> str:
+        return spec.trigger.type if (spec := self.spec) else "unknown"
+
+    @property
+    def enabled(self) -> bool:
+        return bool((spec := self.spec) and spec.enabled)
+
+    @property
+    def paused(self) -> bool:
+        return self.trigger.controls.paused
+
+    @property
+    def snoozed_until(self) -> datetime | None:
+        until = self.trigger.controls.snooze_until
+        return until if until and until > datetime.now(UTC) else None
+
+    @property
+    def condition(self) -> str:
+        """When it fires, in words."""
+        if not (spec := self.spec):
+            return "never: its spec cannot be read"
+        when = spec.trigger
+        if when.type == "event" and when.event_name:
+            return EVENTS_IN_WORDS[when.event_name].format(of=when.of)
+        if when.type == "webhook":
+            return f"on a delivery to /hooks/{self.namespace}/{(when.path or '').strip('/')}"
+        if when.type == "channel":
+            return f"on a file in the inbox {when.inbox}"
+        project = self.project.spec if self.project else None
+        try:
+            schedule = schedule_of(when, project if isinstance(project, ProjectSpec) else ProjectSpec())
+        except ValueError:
+            schedule = None
+        return in_words(schedule) if schedule else when.cron or when.interval or when.run_at or ""
+
+    @property
+    def tools(self) -> list[str] | None:
+        """The effective grant. None while the operator has not found one."""
+        return self.status.tools
+
+    @property
+    def next_fire_time(self) -> datetime | None:
+        return self.status.next_fire_time
+
+    @property
+    def waiting(self) -> Waiting | None:
+        return self.status.waiting
+
+    @property
+    def last_run(self) -> LastRun | None:
+        return self.status.last_run
+
+    @property
+    def running(self) -> bool:
+        return bool(self.status.active)
+
+    @property
+    def problem(self) -> str | None:
+        """Why it is not ready."""
+        return next((c.message for c in self.status.conditions if c.type == "Ready" and c.status == "False"), None)
+
+    @property
+    def managed_by(self) -> str | None:
+        """Where its spec has to be changed, if not here."""
+        if source := self.trigger.source:
+            return f'the ConfigMap "{source.name}"' + (f" ({source.file})" if source.file else "")
+        return self.trigger.manager
+
+    @property
+    def state(self) -> State:
+        """In one word. `pending`: the operator has not judged this spec yet."""
+        judged = self.status.observed_generation == self.trigger.generation
+        states: dict[State, object] = {
+            "running": self.running,
+            "waiting": self.waiting,
+            "broken": judged and self.problem,
+            "disabled": not self.enabled,
+            "paused": self.paused,
+            "finished": judged and any(c.reason == "Finished" for c in self.status.conditions),
+            "snoozed": self.snoozed_until,
+            "armed": judged and self.status.armed,
+        }
+        return next((state for state, holds in states.items() if holds), "pending")
