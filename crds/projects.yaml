@@ -351,6 +351,12 @@ spec:
                   allowBypassPermissions:
                     description: 'Whether triggers may use the permission mode bypassPermissions. Default: false.'
                     type: boolean
+                  maxAgentTriggers:
+                    description: 'The most triggers that runs may have made. The oldest finished or cancelled one makes room
+                      for a new one. Default: 20.'
+                    maximum: 10000
+                    minimum: 0
+                    type: integer
                 type: object
                 description: What the project's triggers may do together.
               webhookSecrets:
@@ -370,7 +376,8 @@ spec:
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
                     dir:
-                      description: Where the volume is mounted. A maiden channel file with this dir is a channel on this inbox.
+                      description: Where senders mount the volume. A maiden channel file with this dir is a channel on this
+                        inbox.
                       maxLength: 256
                       type: string
                     tools:
@@ -485,6 +492,10 @@ spec:
                     rule: has(self.cloudEvents) != has(self.apprise)
                 maxItems: 16
                 type: array
+              selfManagement:
+                description: 'Gives runs the tools to make, edit and fire those triggers of the project that are no stronger
+                  than they are. Default: false.'
+                type: boolean
             type: object
             description: Credentials, defaults and limits.
         type: object

@@ -28,7 +28,7 @@ class Simulation:
         self.missing, self.load, self.group_load = None, Load(), Load()
         self.jobs, self.pods = {}, {}
         self.fired, self.notices, self.records = [], [], []
-        self.inbox = {}
+        self.inbox, self.held = {}, {}
         self.spent_by_others, self.warnings = 0, {}
         # Most tests have no pods to show, and no interest in that.
         self.start_timeout = timedelta(days=3650)
@@ -73,13 +73,21 @@ class Simulation:
             own = status.spent.usd if status.spent and status.spent.day == self.now.date() else 0
             facts = replace(
                 facts,
+                held=self.held,
                 inbox=self.inbox,
                 spent_usd=self.spent_by_others + own,
                 warnings=self.warnings,
                 start_timeout=self.start_timeout,
             )
             plan = decide(Trigger.read(self.body), facts, self.now)
-            settled = plan.status == status and not plan.start and not plan.settled and not plan.prune and not plan.stop
+            settled = (
+                plan.status == status
+                and not plan.start
+                and not plan.settled
+                and not plan.discard
+                and not plan.prune
+                and not plan.stop
+            )
             self._apply(plan)
             status = plan.status
             if not crash:
@@ -119,6 +127,8 @@ class Simulation:
             del self.inbox[name]
         for name, report in plan.stop.items():
             self.jobs[name] = replace(self.jobs[name], stopped=report)
+        for name in plan.discard:
+            del self.held[name]
         if plan.start:
             fire, checked = plan.start
             assert fire.job not in self.jobs
@@ -131,6 +141,11 @@ class Simulation:
             self.jobs[fire.job] = replace(
                 Job.read({"metadata": metadata}), turn=checked.turn(plan.trigger.owner, fire.queued)
             )
+            if fire.held:
+                self.held[fire.job] = self.jobs.pop(fire.job)
+                return
+            if fire.releases:
+                self.jobs[fire.job] = replace(self.held.pop(fire.job), held=False)
             self.fired.append(fire.due)
             if self.runs_end_at_once:
                 self.finish()

@@ -252,11 +252,15 @@ spec:
                     minimum: 1
                     type: integer
                   maxSpawnDepth:
-                    description: 'The most levels of runs that the run may start. No run has a tool to start one, so this
-                      bound always holds. Default: 0.'
+                    description: 'How many levels of runs the run may start with create_chat, none stronger than itself. At
+                      0 the tool is absent. Default: 0.'
                     maximum: 8
                     minimum: 0
                     type: integer
+                  selfManagement:
+                    description: 'With false, runs have no tools to manage triggers even if the Project has selfManagement.
+                      True adds none. Default: true.'
+                    type: boolean
                   timeout:
                     description: 'The run is stopped and fails after this long. Default: 30m.'
                     maxLength: 256
@@ -266,6 +270,11 @@ spec:
                       long. Default: 15m.'
                     maxLength: 256
                     type: string
+                  warmUp:
+                    maxLength: 256
+                    type: string
+                    description: 'For a schedule: start the pod up to this long ahead, and hold the turn until it is due.
+                      At most 15m.'
                   maxCostUsd:
                     description: 'The most that one run may cost. This much of the Project''s daily budget is reserved while
                       it runs. Default: 5.'

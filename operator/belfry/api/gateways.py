@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import ValidationError
 
 from belfry.api.bodies import bearer_token, limited_body
+from belfry.controller.holding import StillHeld
 from belfry.controller.intake import Intake
 from belfry.model import history
 
@@ -27,7 +28,10 @@ def gateway_routes(intake: Intake) -> APIRouter:
 
     @routes.post(history.CLAIM_ROUTE)
     async def claim(request: Request) -> Response:
-        answer = await intake.claim(await intake.identify(bearer_token(request)))
+        try:
+            answer = await intake.claim(await intake.identify(bearer_token(request)))
+        except StillHeld as held:
+            raise HTTPException(history.STILL_HELD, str(held)) from None
         return Response(answer.model_dump_json(), media_type="application/json")
 
     @routes.post(history.ENTRIES_ROUTE)

@@ -21,6 +21,7 @@ PAGE_SIZE = 500
 REQUEST_TIMEOUT_SECONDS = 15
 MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 JSON_PATCH = "application/json-patch+json"
 
 
@@ -87,9 +88,15 @@ class Client:
         return await self.configuration.get_api_key_with_prefix("BearerToken", alias="authorization")
 
     async def request(
-        self, method: str, path: str, body: object = None, content_type: str = "application/json"
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        content_type: str = "application/json",
+        *,
+        accept: str = "application/json",
     ) -> Json:
-        headers = {"Content-Type": content_type, "Accept": "application/json", "User-Agent": "belfry"}
+        headers = {"Content-Type": content_type, "Accept": accept, "User-Agent": "belfry"}
         if token := await self.authorization():
             headers["Authorization"] = token
         try:

@@ -9,7 +9,7 @@ from belfry.controller.lookups import Lookups
 from belfry.controller.spending import Spending
 from belfry.controller.warnings import Warnings
 from belfry.controller.world import World
-from belfry.core.admission import GROUP_BUSY, PROJECT_FULL, Refusal
+from belfry.core.admission import GROUP_BUSY, PROJECT_FULL, Fire, Refusal
 from belfry.core.inbound import curator_among, event_of
 from belfry.core.needs import Need, needs
 from belfry.core.plans import Facts
@@ -27,7 +27,7 @@ class Gatherer:
     ) -> None:
         self.lookups, self.warnings, self.spending = Lookups(client, wake), Warnings(client, wake), Spending()
         self._world, self._wake, self._install, self._running_since = world, wake, install, now
-        self._projects, self._groups = Ledger(), Ledger()
+        self._projects, self._groups, self._warm = Ledger(), Ledger(), Ledger()
         self._refusals: dict[Key, Refusal] = {}
 
     def facts(
@@ -54,6 +54,8 @@ class Gatherer:
             running_since=self._running_since,
             missing=next(filter(None, unmet), None),
             jobs=self._world.jobs_of(trigger),
+            held=self._world.held_jobs_of(trigger),
+            warm_load=self._warm.load(project_pool, key),
             pods=self._world.pods_of(trigger),
             load=self._projects.load(project_pool, key),
             group_load=self._groups.load(group_pool, key),
@@ -67,6 +69,7 @@ class Gatherer:
             spent_usd=self.spending.spent(*project_pool, day),
             own_spent_usd=self.spending.spent_by(key[0], trigger.project, trigger.owner.uid, day),
             warnings=self.warnings.within(key[0]),
+            warm_starts=self._install.operator_url is not None,
             start_timeout=self._install.start_timeout,
         )
 
@@ -83,18 +86,22 @@ class Gatherer:
         for key in woken:
             self._wake(key)
 
-    def note_launch(self, key: Key, error: ApiError | None, now: datetime) -> None:
+    def book_held(self, trigger: Trigger, project: Project | None, held: int) -> None:
+        self._warm.enter(_pools(trigger, project)[0], trigger.key, held, waits=False)
+
+    def note_launch(self, key: Key, fire: Fire, error: ApiError | None, now: datetime) -> None:
         before = self._refusals.pop(key, None)
         if error:
             attempts = before.attempts + 1 if before else 1
             retry_at = now + timedelta(seconds=error.pause(attempts))
-            self._refusals[key] = Refusal(f"The Job could not be created: {error}.", retry_at, attempts)
+            self._refusals[key] = Refusal(f"The Job could not be created: {error}.", retry_at, attempts, fire.held)
 
     def forget(self, key: Key) -> None:
         self.lookups.release(key)
         self.warnings.set_asking(key, False)
         self._refusals.pop(key, None)
         self._world.requests.pop(key, None)
+        self._warm.close(key)
         for waiter in self._projects.close(key) + self._groups.close(key):
             self._wake(waiter)
 

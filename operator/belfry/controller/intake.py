@@ -5,8 +5,9 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 
-from belfry.cluster.client import ApiError, Client
+from belfry.cluster.client import CONFIG_MAPS, ApiError, Client
 from belfry.cluster.reviews import Reviews, Unauthenticated
+from belfry.controller.holding import Holds
 from belfry.controller.recording import Recorder
 from belfry.controller.world import World
 from belfry.core.jobs import instant
@@ -14,6 +15,7 @@ from belfry.core.records import active_run, running_record
 from belfry.core.resources import Trigger
 from belfry.model.history import TOKEN_AUDIENCE, Claim, Entries, RunResult
 from belfry.model.inbound import Payload
+from belfry.model.trigger import TriggerSpec
 from belfry.store.store import FromPod, Store, StoreDown
 
 # A pod is answered once its data is stored, or after this long with the data held in memory.
@@ -32,6 +34,7 @@ class RunIdentity:
 class Intake:
     def __init__(self, client: Client, world: World, store: Store, recorder: Recorder) -> None:
         self._reviews, self._world, self._store, self._recorder = Reviews(client), world, store, recorder
+        self._client, self._holds = client, Holds(world)
 
     async def identify(self, token: str) -> RunIdentity:
         """Raises Unauthenticated."""
@@ -49,10 +52,11 @@ class Intake:
         return RunIdentity(bound.namespace, pod.job, pod.trigger_uid, bound.uid)
 
     async def claim(self, run: RunIdentity) -> Claim:
-        """Raises StoreDown."""
+        """Raises StoreDown and StillHeld."""
         world = self._world
         if world.jobs.get((run.namespace, run.job)) is None:
             await world.jobs.refresh(run.namespace, run.job)
+        await self._holds.wait_out((run.namespace, run.job))
         job, trigger = world.jobs.get((run.namespace, run.job)), world.trigger_with(run.namespace, run.trigger_uid)
         if job is None or trigger is None or job.stopped:
             return Claim(granted=False)
@@ -61,12 +65,36 @@ class Intake:
         if resume and not await self._flushed():
             raise StoreDown("earlier results have not been stored yet")
         record = running_record(trigger, active_run(run.namespace, job), job)
-        claim = await self._store.claim(record, run.pod_uid, resume=resume)
+        held = bool(job.turn and job.turn.held_until)
+        try:
+            claim = await self._store.claim(record, run.pod_uid, resume=resume)
+        except StoreDown:
+            if resume or not held:
+                raise
+            claim = Claim(granted=True)  # a cold run would go on unanswered, and a held one needs the word
+        if (
+            held
+            and isinstance(trigger.spec, TriggerSpec)
+            and trigger.spec.run.prompts_from
+            and job.turn
+            and job.turn.prompt_file
+        ):
+            prompt = await self._prompt(run.namespace, trigger.spec.run.prompts_from, job.turn.prompt_file.name)
+            return claim.model_copy(update={"prompt": prompt})
         if not (claim.granted and job.queued):
             return claim
         if job.queued.cause == "afterTurn":
             return claim.model_copy(update={"payloads": await self._latest_runs(trigger)})
         return claim.model_copy(update={"payloads": await self._store.payloads(run.namespace, [job.name, *job.merged])})
+
+    async def _prompt(self, namespace: str, config_map: str, key: str) -> str | None:
+        try:
+            body = await self._client.request("GET", CONFIG_MAPS.path(namespace, config_map))
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return ""
+        return None if key in body.get("binaryData", {}) else str(body.get("data", {}).get(key, ""))
 
     async def _latest_runs(self, curator: Trigger) -> list[Payload]:
         await self._flushed()

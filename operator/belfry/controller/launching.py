@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from time import monotonic
 
-from belfry.cluster.client import JOBS, ApiError, Client
+from belfry.cluster.client import JOBS, MERGE_PATCH, METADATA, ApiError, Client
 from belfry.controller.rereading import Rereader
 from belfry.controller.world import World
 from belfry.core.admission import Fire
@@ -15,6 +15,7 @@ from belfry.core.checks import Checked
 from belfry.core.jobs import job_manifest
 from belfry.core.pods import Install
 from belfry.core.resources import Key, Project, Trigger
+from belfry.model import names
 from belfry.store.store import Store, StoreDown
 
 # More than this only makes the first Job later. Each project has its own share, so that none waits for another.
@@ -37,12 +38,17 @@ class Launch:
 class _Lane:
     waiting: deque[Launch] = field(default_factory=deque)
     workers: int = 0
-    ended: list[tuple[Key, ApiError | None]] = field(default_factory=list)
+    ended: list[tuple[Key, Fire, ApiError | None]] = field(default_factory=list)
 
 
 class Launcher:
     def __init__(
-        self, client: Client, world: World, store: Store, install: Install, done: Callable[[Key, ApiError | None], None]
+        self,
+        client: Client,
+        world: World,
+        store: Store,
+        install: Install,
+        done: Callable[[Key, Fire, ApiError | None], None],
     ) -> None:
         self.in_flight: set[Key] = set()
         self.idle = asyncio.Event()
@@ -77,7 +83,7 @@ class Launcher:
         while lane.waiting:
             launch = lane.waiting.popleft()
             error = await self._launch(launch, len(lane.waiting))
-            lane.ended.append((launch.trigger.key, error))
+            lane.ended.append((launch.trigger.key, launch.fire, error))
             # What follows a create is put off for as long as other creates wait.
             if error or not lane.waiting:
                 self._report(lane)
@@ -103,7 +109,7 @@ class Launcher:
 
     async def _check_store(self, launch: Launch) -> None:
         """A run that cannot get its payload or its session would only fail, and a run is never retried."""
-        if launch.fire.queued or launch.checked.spec.run.session == "resume":
+        if launch.fire.queued or (launch.checked.spec.run.session == "resume" and not launch.fire.held):
             try:
                 await asyncio.wait_for(self._store.has_fire(*launch.trigger.key, ""), STORE_ANSWERS_WITHIN_SECONDS)
             except (StoreDown, TimeoutError):
@@ -114,24 +120,40 @@ class Launcher:
         current = world.triggers.get(launch.trigger.key)
         if current is None or current.intent != launch.trigger.intent or world.project_of(current) != launch.project:
             return  # The decision is made again, from what is true now.
-        manifest = job_manifest(
-            checked.job_template(owner, self._install, fire.queued), owner, fire.job, fire.annotations
-        )
+        if fire.releases:
+            await self._release((owner.namespace, fire.job))
+            return
+        template = checked.job_template(owner, self._install, fire.queued, fire.due if fire.held else None)
+        manifest = job_manifest(template, owner, fire.job, fire.annotations)
         try:
-            world.jobs.note(await self._client.request("POST", JOBS.path(owner.namespace), manifest))
+            # Of the answer only the metadata is news, and the rest costs the server time to write.
+            created = await self._client.request(
+                "POST", f"{JOBS.path(owner.namespace)}?fieldValidation=Ignore", manifest, accept=METADATA
+            )
+            world.jobs.note(manifest | {"metadata": created["metadata"]})
         except ApiError as error:
             if error.status != 409:
                 raise
             # An earlier attempt got through. A Job of this name that is not ours leaves the error standing.
             await world.jobs.refresh(owner.namespace, fire.job)
-            job = world.jobs_of(current).get(fire.job)
+            job = world.jobs.get((owner.namespace, fire.job))
             if job is None or (job.slot, job.request, job.cause) != (fire.slot, fire.request, fire.cause):
                 raise
 
+    async def _release(self, job: Key) -> None:
+        """Written to the Job before its pod hears of it, so that a crash cannot leave a run that looks held."""
+        patch = {"metadata": {"annotations": {names.HELD: None}}}
+        try:
+            self._world.jobs.note(await self._client.request("PATCH", JOBS.path(*job), patch, MERGE_PATCH))
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            await self._world.jobs.refresh(*job)
+
     def _report(self, lane: _Lane) -> None:
-        for key, error in lane.ended:
+        for key, fire, error in lane.ended:
             self.in_flight.remove(key)
-            self._done(key, error)
+            self._done(key, fire, error)
         lane.ended.clear()
         if not self.in_flight:
             self.idle.set()

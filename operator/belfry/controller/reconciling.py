@@ -26,6 +26,7 @@ from belfry.controller.settings import Settings
 from belfry.controller.tending import JobTender
 from belfry.controller.timers import LAST_SLEEP_SECONDS, Timers
 from belfry.controller.world import World
+from belfry.core.admission import Fire
 from belfry.core.decisions import decide
 from belfry.core.following import is_new
 from belfry.core.plans import Facts, Plan
@@ -172,6 +173,7 @@ class Reconciler:
         if plan.start:
             self._launcher.add(Launch(trigger, facts.project, *plan.start))
         self._gatherer.book(trigger, plan.status, [plan.coming.max_cost_usd] if plan.coming else [])
+        self._gatherer.book_held(trigger, facts.project, len(facts.held) + bool(plan.start and plan.start[0].held))
         self._gatherer.warnings.set_asking(trigger.key, plan.needs_warnings)
         for record in plan.records:
             self.recorder.record(record)
@@ -185,6 +187,6 @@ class Reconciler:
         for notice in plan.notices:
             self.announcer.announce(owner.reference() | {"namespace": owner.namespace}, notice, now)
 
-    def _launched(self, key: Key, error: ApiError | None) -> None:
-        self._gatherer.note_launch(key, error, clock())
+    def _launched(self, key: Key, fire: Fire, error: ApiError | None) -> None:
+        self._gatherer.note_launch(key, fire, error, clock())
         self.wake(key)

@@ -40,6 +40,8 @@ class JobTender:
                 self._patch_later("adopt", owner.namespace, job.name, {"metadata": metadata})
         for name, report in plan.stop.items():
             self._patch_later("stop", owner.namespace, name, stop_patch(report))
+        for name in plan.discard:
+            self.chores.add(("discard", owner.namespace, name), partial(self._discard, owner.namespace, name))
         for name in plan.prune:
             self._prune((owner.namespace, name))
 
@@ -68,6 +70,15 @@ class JobTender:
             if error.status != 404:
                 raise
             await self._world.jobs.refresh(namespace, name)
+
+    async def _discard(self, namespace: str, name: str) -> None:
+        """Only as it is held: by now a later decision may have released it."""
+        async for page in self._client.pages(JOBS, namespace, f"metadata.name={name}"):
+            for metadata in (job["metadata"] for job in page["items"]):
+                if names.HELD in metadata.get("annotations", {}):
+                    unchanged = {"resourceVersion": metadata["resourceVersion"]}
+                    await self._client.delete(JOBS.path(namespace, name), preconditions=unchanged)
+        await self._world.jobs.refresh(namespace, name)
 
     async def _delete(self, namespace: str, name: str) -> None:
         if self._world.jobs.get((namespace, name)) and not await self._client.delete(JOBS.path(namespace, name)):

@@ -47,6 +47,7 @@ class World:
 
         self._keys: dict[OwnerKey, Key] = {}
         self._jobs: dict[OwnerKey, dict[str, Job]] = {}
+        self._held: dict[OwnerKey, dict[str, Job]] = {}
         self._pods: dict[OwnerKey, dict[str, Pod]] = {}
         self._hooks: dict[str, dict[str, Trigger]] = {}
         self._project_counts = Counter[str]()
@@ -78,6 +79,9 @@ class World:
 
     def jobs_of(self, trigger: Trigger) -> dict[str, Job]:
         return self._jobs.get((trigger.owner.namespace, trigger.owner.uid), {})
+
+    def held_jobs_of(self, trigger: Trigger) -> dict[str, Job]:
+        return self._held.get((trigger.owner.namespace, trigger.owner.uid), {})
 
     def pods_of(self, trigger: Trigger) -> dict[str, Pod]:
         return self._pods.get((trigger.owner.namespace, trigger.owner.uid), {})
@@ -130,13 +134,14 @@ class World:
     def _job_changed(self, key: Key, before: Job | None, after: Job | None) -> None:
         if before:
             owner = key[0], before.trigger_uid
-            _remove(self._jobs, owner, before.name)
+            _remove(self._held if before.held else self._jobs, owner, before.name)
             pod = self._pods.get(owner, {}).get(before.name)
             if not after and pod and not self.pods.get((key[0], pod.name)):
                 _remove(self._pods, owner, before.name)
             self._touch(owner)
         if after:
-            self._jobs.setdefault((key[0], after.trigger_uid), {})[after.name] = after
+            index = self._held if after.held else self._jobs
+            index.setdefault((key[0], after.trigger_uid), {})[after.name] = after
             self._touch((key[0], after.trigger_uid))
 
     def _pod_changed(self, key: Key, before: Pod | None, after: Pod | None) -> None:

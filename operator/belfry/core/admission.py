@@ -26,6 +26,10 @@ class Fire:
     merged: tuple[str, ...] = ()
     """The waiting fires that this one stands for too."""
     not_before: datetime | None = None
+    held: bool = False
+    """The Job is created ahead of its slot, and does nothing until it is released."""
+    releases: bool = False
+    """The Job is there already, and held."""
 
     @property
     def cause(self) -> str:
@@ -38,6 +42,7 @@ class Fire:
             names.SCHEDULED_AT: self.slot and instant(self.slot),
             names.RUN_REQUESTED: self.request,
             names.INBOUND: self.queued and self.queued.model_dump_json(exclude_defaults=True),
+            names.HELD: self.held and "true",
             names.MERGED: ",".join(self.merged),
         }
         return {name: value for name, value in noted.items() if value and isinstance(value, str)}
@@ -50,6 +55,7 @@ class Refusal:
     message: str
     retry_at: datetime
     attempts: int
+    of_warm_up: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,7 +198,7 @@ def _over_budget(situation: Situation, reserved: float) -> Verdict | None:
 
 def job_refused(situation: Situation) -> Verdict | None:
     refusal = situation.refusal
-    if refusal and situation.now < refusal.retry_at:
+    if refusal and not refusal.of_warm_up and situation.now < refusal.retry_at:
         return Wait("JobNotCreated", refusal.message, refusal.retry_at)
     return None
 

@@ -29,6 +29,7 @@ from belfry.model.run import Turn
 from belfry.model.trigger import Policy, TriggerSpec, When
 
 CURATOR_MODEL = "haiku"
+MAX_WARM_UP = timedelta(minutes=15)
 MAX_TIMEOUT = timedelta(days=7)
 # With catchUp: none, a slot that is later than this was missed, though the operator never stopped.
 ON_TIME = timedelta(minutes=1)
@@ -120,9 +121,14 @@ class Checked:
             secret_variables=[v.name for v in self.project.pod.env if v.value_from and v.value_from.secret_key_ref],
         )
 
-    def job_template(self, owner: Owner, install: Install, queued: Queued | None = None) -> Json:
-        pod = pod_template(self.project, self.spec.run, self.turn(owner, queued), install, keeper=self.grant.keeper)
-        return job_template(owner, pod, parse_duration(self.spec.run.timeout) + install.start_timeout)
+    def job_template(
+        self, owner: Owner, install: Install, queued: Queued | None = None, held_until: datetime | None = None
+    ) -> Json:
+        run, turn = self.spec.run, self.turn(owner, queued)
+        longest = parse_duration(run.timeout) + install.start_timeout
+        if held_until and run.warm_up:
+            turn, longest = turn.model_copy(update={"held_until": held_until}), longest + parse_duration(run.warm_up)
+        return job_template(owner, pod_template(self.project, run, turn, install, keeper=self.grant.keeper), longest)
 
 
 def check(spec: TriggerSpec | list[Problem], project: Project | None, now: datetime) -> Checked:
@@ -174,6 +180,7 @@ def spec_problems(spec: TriggerSpec) -> list[Problem]:
         ),
         ("spec.run.promptFile", partial(check_prompt_file, in_config_map=bool(run.prompts_from)), run.prompt_file),
         ("spec.run.timeout", _check_timeout, run.timeout),
+        ("spec.run.warmUp", partial(_check_warm_up, when), run.warm_up),
         ("spec.run.idleTimeout", _check_timeout, run.idle_timeout),
     )
     if run.prompts_from and run.prompt_file is None:
@@ -195,6 +202,13 @@ def _fields_of_other_types(when: When) -> list[Problem]:
 def _check_timeout(written: str) -> None:
     if parse_duration(written) > MAX_TIMEOUT:
         raise ValueError(f'"{written}" is too long; the limit is {format_duration(MAX_TIMEOUT)}')
+
+
+def _check_warm_up(when: When, written: str) -> None:
+    if parse_duration(written) > MAX_WARM_UP:
+        raise ValueError(f'"{written}" is too long; the limit is {format_duration(MAX_WARM_UP)}')
+    if when.type != "schedule" or when.backend != "timer":
+        raise ValueError("only a schedule with backend: timer can start ahead of its time")
 
 
 def _invalid(project: Project, problems: list[Problem]) -> NotReady:

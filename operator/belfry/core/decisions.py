@@ -30,7 +30,7 @@ UNSIGNED = Stalled([Problem("spec.trigger.secretName", "a webhook needs it and s
 
 
 def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
-    plan = Plan(trigger, facts.status, prune=prunable(trigger, facts))
+    plan = Plan(trigger, facts.status, prune=prunable(trigger, facts), discard=set(facts.held))
     take_requests(plan, trigger, facts, now)
     ended = follow_runs(plan, facts, now)
     stop_zombies(plan, facts, now)
@@ -56,6 +56,8 @@ def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
         if facts.watcher_trouble and hold is None:
             # Only shown: what the watcher has already handed over still runs.
             hold = NotReady("WatcherDown", facts.watcher_trouble)
+        if checked.spec.run.warm_up and not facts.warm_starts:
+            notes.append("warmUp has no effect, since the operator has no BELFRY_URL at which pods reach it.")
         if facts.missing and isinstance(hold, AtRest):
             notes.append(f"It could not run now: {facts.missing}.")
     if (fired := plan.status.last_schedule_time) and fired > now + CLOCK_STEP_WORTH_A_NOTE:
@@ -95,6 +97,8 @@ def _arm_and_fire(plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, 
         _refuse_requests(plan, facts.missing)
     else:
         firing.fire_what_is_due(slots, events=hold is None)
+    if slots and checked.spec.run.warm_up and facts.warm_starts:
+        firing.warm_up(slots)
     if checked.spec.trigger.backend == "cronJob":
         passed = plan.status.cursor.passed if plan.status.cursor else None
         knows = any(job.by_cron_job and job.slot == passed for job in facts.jobs.values())

@@ -13,6 +13,7 @@ from belfry.core.requests import close_request, requested_fires
 from belfry.core.resources import Trigger
 from belfry.core.schedules import NEVER
 from belfry.core.slots import Slots, due_slot
+from belfry.core.warming import warm_or_cold, warm_up
 from belfry.model.run import Report
 from belfry.model.status import Waiting
 
@@ -66,6 +67,13 @@ class Firing:
         if slots and (coming := self._plan.status.next_fire_time) and self._now < coming:
             self._plan.wake_by(coming)
 
+    def warm_up(self, slots: Slots) -> None:
+        """Not for a slot that is known not to start, nor for one that has been admitted and starts cold."""
+        slot, due = slots.upcoming, self._plan.status.next_fire_time
+        cold = self._plan.coming and due and due <= self._now
+        if due and due == slots.due(slot) and not cold and not budget_spent(self._situation(Fire("", due, slot=slot))):
+            warm_up(self._plan, self._checked, self._facts, slot, due, self._now)
+
     def cron_job_may_fire(self, slots: Slots) -> bool:
         """While the operator is up, a CronJob is held to the same admission as a timer."""
         plan, slot = self._plan, slots.upcoming
@@ -118,5 +126,6 @@ class Firing:
             plan.wake_by(fire.due + PATIENCE)
             return
         # The fire stays due until its Job is seen, so a crash before that loses nothing.
-        plan.start = fire, self._checked
+        if starting := warm_or_cold(plan, self._checked, self._facts, fire, self._now):
+            plan.start = starting, self._checked
         plan.update(waiting=waited)

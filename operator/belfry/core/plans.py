@@ -43,11 +43,16 @@ class Facts:
     """For an afterTurn trigger: the one that curates its project."""
     spent_usd: float = 0
     """By the project, today."""
+    held: Mapping[str, Job] = field(default_factory=dict)
+    """The Jobs of warm starts that have not been released. They are not among `jobs`."""
+    warm_load: Load = field(default_factory=Load)
     own_spent_usd: float = 0
-    """This trigger's part of that."""
+    """This trigger's part of spent_usd."""
     inbox_known: bool = True
     """False until the waiting fires have been loaded from the store."""
     warnings: Mapping[str, Trouble] = field(default_factory=dict)
+    warm_starts: bool = True
+    """False if pods have no address at which to ask for their release."""
     start_timeout: timedelta = timedelta(minutes=5)
 
 
@@ -71,6 +76,8 @@ class Plan:
     """Set if a run is about to start, by `start` or by the CronJob, so that room and money are kept for it."""
     cron_job: CronJobWish | None = None
     stop: dict[str, Report] = field(default_factory=dict)
+    discard: set[str] = field(default_factory=set)
+    """Held Jobs that will not be released."""
     prune: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     records: list[RunRecord] = field(default_factory=list)

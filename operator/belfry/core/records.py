@@ -24,7 +24,7 @@ def active_run(namespace: str, job: Job) -> ActiveRun:
     cap, session = (job.turn.max_cost_usd, job.turn.session_id) if job.turn else (0, None)
     depth = (job.queued and job.queued.depth) or None
     session = session or fresh_session_id(namespace, job.name)
-    return ActiveRun(job=job.name, start_time=job.created, max_cost_usd=cap, session_id=session, depth=depth)
+    return ActiveRun(job=job.name, start_time=job.began, max_cost_usd=cap, session_id=session, depth=depth)
 
 
 def charge(run: ActiveRun, ending: Ending) -> float:

@@ -36,6 +36,11 @@ class Job:
     turn: Turn | None = None
     queued: Queued | None = None
     merged: tuple[str, ...] = ()
+    held: bool = False
+
+    @property
+    def began(self) -> datetime:
+        return max(self.created, (self.turn and self.turn.held_until) or self.created)
 
     @property
     def cause(self) -> str:
@@ -61,6 +66,7 @@ class Job:
             ending=_job_ending(body.get("status", {})),
             turn=_turn(described) if described else None,
             queued=Queued.model_validate_json(noted[names.INBOUND]) if names.INBOUND in noted else None,
+            held=names.HELD in noted,
             merged=tuple(filter(None, noted.get(names.MERGED, "").split(","))),
         )
 

@@ -32,7 +32,7 @@ def _diagnosis(plan: Plan, job: Job, pod: Pod | None, facts: Facts, now: datetim
         return pod.deserted.time + DESERTED_GRACE, pod.deserted.report
     if pod and not pod.trouble and (pod.started or pod.checking_out):
         return None
-    late = ((pod and pod.checked_out) or job.created) + facts.start_timeout
+    late = max((pod and pod.checked_out) or job.began, job.began) + facts.start_timeout
     early = ((pod and (pod.checked_out or pod.created)) or job.created) + facts.start_timeout * PATIENCE_WITH_A_CAUSE
     trouble = pod.trouble if pod else None
     if trouble is None and not (pod and pod.has_sandbox):

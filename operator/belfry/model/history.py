@@ -13,6 +13,9 @@ TOKEN_AUDIENCE = "belfry.dev/run"
 CLAIM_ROUTE = "/run/claim"
 ENTRIES_ROUTE = "/run/entries"
 RESULT_ROUTE = "/run/result"
+# The claim of a held run is answered when it is released, or after this long with STILL_HELD.
+HELD_CLAIM_SECONDS = 20
+STILL_HELD = 425
 MAX_REQUEST_BYTES = 8 << 20
 MAX_TRANSCRIPT_BYTES = 64 << 20
 # Past this size a resumed session starts anew, from a summary.
@@ -60,6 +63,8 @@ class Claim(Record):
     """For a resumed session: its entries so far."""
     summary: str | None = None
     """Set, in place of entries, when the session had grown too large: what its latest runs came to."""
+    prompt: str | None = None
+    """For a held run with promptsFrom: the file as it is now, since a volume lags. Empty if it is gone."""
     payloads: list[Payload] = []
     """What the run's fire brought, and those merged into it, oldest first. For the curator: the latest runs."""
 

@@ -24,6 +24,7 @@ SOURCE_FAULT = f"{GROUP}/source-fault"
 
 # On Jobs, pods and CronJobs.
 DUE_AT = f"{GROUP}/due-at"
+HELD = f"{GROUP}/held"
 INBOUND = f"{GROUP}/inbound"
 MERGED = f"{GROUP}/merged"
 STOPPED = f"{GROUP}/stopped"
@@ -39,6 +40,7 @@ MODEL_URL = "ANTHROPIC_BASE_URL"
 AGENT_CONTAINER = "agent"
 GATEWAY_CONTAINER = "gateway"
 CHECKOUT_CONTAINER = "checkout"
+REFRESH_CONTAINER = "refresh"
 GATEWAY_PORT = 47_110  # on loopback, and unlikely to be one that an agent's own servers want
 
 PYTHON = "/opt/venv/bin/python"

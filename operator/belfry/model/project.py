@@ -33,13 +33,15 @@ class Limits(Spec):
     """With false, cron and interval schedules are refused, and only runAt is left."""
     allow_bypass_permissions: bool = False
     """Whether triggers may use the permission mode bypassPermissions."""
+    max_agent_triggers: Annotated[int, Field(ge=0, le=10_000)] = 20
+    """The most triggers that runs may have made. The oldest finished or cancelled one makes room for a new one."""
 
 
 class Inbox(Spec):
     persistent_volume_claim: ObjectName
     """The volume that holds the inbox."""
     dir: ShortText
-    """Where the volume is mounted. A maiden channel file with this dir is a channel on this inbox."""
+    """Where senders mount the volume. A maiden channel file with this dir is a channel on this inbox."""
     tools: Tools = []
     """The tools of a channel that comes from a maiden file, which names none."""
 
@@ -65,3 +67,5 @@ class ProjectSpec(Spec):
     """The folders that channels may watch, by name."""
     sinks: Annotated[list[Sink], Field(max_length=16)] = []
     """Where the outcomes of runs are sent."""
+    self_management: bool = False
+    """Gives runs the tools to make, edit and fire those triggers of the project that are no stronger than they are."""

@@ -1,5 +1,6 @@
 """What the operator tells the pod of a run, and what the pod answers."""
 
+from datetime import datetime
 from typing import Literal
 
 from belfry.model.base import Record
@@ -32,6 +33,8 @@ class Turn(Record):
     max_cost_usd: float = 5
     session_id: str | None = None
     """The session to resume. None: a fresh one, named after the Job."""
+    held_until: datetime | None = None
+    """For a warm start: when the turn is due. It may begin only once its claim is granted, whatever the time."""
     inbound: bool = False
     """The claim has payloads, so the turn cannot begin without it. With no prompt, the one payload is the prompt."""
     curator: bool = False
@@ -40,6 +43,10 @@ class Turn(Record):
     """Those of which `tools` names a tool, as mcp__<server>__<tool> or mcp__<server>__*."""
     secret_variables: list[str] = []
     """The variables of the agent's container whose values are to be redacted."""
+    project: str = "default"
+    keeper: bool = False
+    spawn_depth: int = 0
+    """The levels of runs that this one may still start."""
 
 
 class Setup(Record):

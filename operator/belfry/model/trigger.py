@@ -113,11 +113,15 @@ class Run(Spec):
     max_turns: Annotated[int, Field(ge=1, le=10_000)] = 30
     """The run fails once the model has answered this often without finishing."""
     max_spawn_depth: Annotated[int, Field(ge=0, le=8)] = 0
-    """The most levels of runs that the run may start. No run has a tool to start one, so this bound always holds."""
+    """How many levels of runs the run may start with create_chat, none stronger than itself. At 0 the tool is absent."""
+    self_management: bool = True
+    """With false, runs have no tools to manage triggers even if the Project has selfManagement. True adds none."""
     timeout: ShortText = "30m"
     """The run is stopped and fails after this long."""
     idle_timeout: ShortText = "15m"
     """The run is stopped and fails once neither the model nor a tool has done anything for this long."""
+    warm_up: ShortText | None = None
+    """For a schedule: start the pod up to this long ahead, and hold the turn until it is due. At most 15m."""
     max_cost_usd: Annotated[float, Field(gt=0, le=100_000)] = 5
     """The most that one run may cost. This much of the Project's daily budget is reserved while it runs."""
 

@@ -1,0 +1,33 @@
+"""Where the gateway of a held run waits for its release."""
+
+import asyncio
+from contextlib import suppress
+
+from belfry.controller.world import World
+from belfry.core.resources import Key
+from belfry.core.runs import Job
+from belfry.model.history import HELD_CLAIM_SECONDS
+
+
+class StillHeld(Exception):
+    """The gateway is to ask again."""
+
+
+class Holds:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._over: dict[Key, asyncio.Event] = {}
+        world.jobs.listeners.append(self._job_changed)
+
+    async def wait_out(self, key: Key) -> None:
+        """Returns once the Job has been released or has gone. Raises StillHeld."""
+        job = self._world.jobs.get(key)
+        if job and job.held:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._over.setdefault(key, asyncio.Event()).wait(), HELD_CLAIM_SECONDS)
+            if (job := self._world.jobs.get(key)) and job.held:
+                raise StillHeld("the run is not due yet")
+
+    def _job_changed(self, key: Key, before: Job | None, after: Job | None) -> None:
+        if not (after and after.held) and (over := self._over.pop(key, None)):
+            over.set()
