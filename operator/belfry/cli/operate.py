@@ -1,6 +1,7 @@
 """`belfry operator`: the controller and the HTTP servers in one process."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -28,6 +29,9 @@ def operate() -> None:
         sys.exit("\n".join(f"BELFRY_{str(detail['loc'][0]).upper()}: {detail['msg']}" for detail in error.errors()))
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level=logging.WARNING)
     logging.getLogger("belfry").setLevel(settings.log_level)
+    # A burst makes many short-lived objects and few cycles. By default each full collection would walk all triggers.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 100)
     try:
         failure = uvloop.run(_operate(settings))
     except* NewerDatabase as refusals:

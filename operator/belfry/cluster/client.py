@@ -5,7 +5,8 @@ import os
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Self
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import orjson
@@ -68,6 +69,11 @@ class ApiError(Exception):
 
 class Client:
     def __init__(self, configuration: Configuration) -> None:
+        # Looked up once. aiohttp would do so for each request, in a thread.
+        server = urlsplit(configuration.host)
+        if not configuration.proxy and not proxy_bypass(server.netloc):
+            configuration.proxy = getproxies().get(server.scheme)
+        configuration.client_session_kwargs = {"trust_env": False}
         self._api = ApiClient(configuration)
         self.configuration = configuration
 

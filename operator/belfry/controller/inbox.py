@@ -11,7 +11,6 @@ from belfry.controller.world import World
 from belfry.core.inbound import QueueFull
 from belfry.core.records import queued_record
 from belfry.core.resources import Key, Trigger
-from belfry.model.history import RunRecord
 from belfry.model.inbound import Inbound, Queued
 from belfry.model.project import Limits, ProjectSpec
 from belfry.store.store import Store, StoreDown
@@ -28,13 +27,12 @@ class Inbox:
         self._counts = Counter[Key]()
         self._arrivals: list[tuple[Inbound, asyncio.Future[bool]]] = []
         self._stirred = asyncio.Event()
-        self._in_step = self._loaded = False
+        self._in_step = self.loaded = False
         self._settled_meanwhile: set[Key] | None = None
         self._latest = datetime.now(UTC)
 
-    def of(self, trigger: Key) -> Mapping[str, Queued] | None:
-        """None until the waiting fires have been loaded."""
-        return self._lines.get(trigger, {}) if self._loaded else None
+    def of(self, trigger: Key) -> Mapping[str, Queued]:
+        return self._lines.get(trigger, {})
 
     async def accept(self, trigger: Trigger, fire: Inbound, *, limited: bool = True) -> bool:
         """Returns whether it is new. Raises QueueFull and StoreDown."""
@@ -78,12 +76,6 @@ class Inbox:
         if not line:
             self._lines.pop(trigger, None)
 
-    def withdraw(self, queued: Queued, record: RunRecord) -> None:
-        key = queued.namespace, queued.trigger
-        self._recorder.record(record)
-        self.settle(key, [queued.id])
-        self._wake(key)
-
     def abandon(self, trigger: Key) -> None:
         line = list(self._lines.get(trigger, {}).values())
         for queued in line:
@@ -112,8 +104,8 @@ class Inbox:
         except StoreDown:
             self._in_step = False
         else:
-            if not self._loaded:
-                self._loaded = True
+            if not self.loaded:
+                self.loaded = True
                 for key in self._lines:
                     self._wake(key)
             mine = self._world.namespaces

@@ -25,6 +25,7 @@ from belfry.controller.recording import Recorder
 from belfry.controller.settings import Settings
 from belfry.controller.tending import JobTender
 from belfry.controller.timers import LAST_SLEEP_SECONDS, Timers
+from belfry.controller.withdrawing import Withdrawer
 from belfry.controller.world import World
 from belfry.core.admission import Fire
 from belfry.core.decisions import decide
@@ -63,6 +64,8 @@ class Reconciler:
         self.announcer = Announcer(client, self.calm)
         self.recorder = Recorder(store, self.calm)
         self.inbox = Inbox(world, store, self.recorder, self.wake)
+        launching = self._launcher.in_flight
+        self.withdrawer = Withdrawer(world, self.inbox, self.publisher, self.recorder, launching, self.wake)
         spending, status_of = self._gatherer.spending, self.publisher.status_of
         self._chronicler = Chronicler(world, store, self.recorder, spending, status_of, settings.retention)
         self.recorder.before_storing.append(Consequences(world, store, self.inbox, self.recorder, status_of).raise_for)
@@ -159,7 +162,11 @@ class Reconciler:
             return
         try:
             facts = self._gatherer.facts(
-                trigger, self.publisher.status_of(trigger), self.inbox.of(key), self._cron_jobs.refusals.get(key), now
+                trigger,
+                self.publisher.status_of(trigger),
+                self.inbox.of(key) if self.inbox.loaded else None,
+                self._cron_jobs.refusals.get(key),
+                now,
             )
             self._carry_out(trigger, facts, decide(trigger, facts, now), now)
         except Unknown:

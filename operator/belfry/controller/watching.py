@@ -19,6 +19,13 @@ REPLAY_SECONDS = 1
 log = logging.getLogger(__name__)
 
 
+class _NoDiffs(kopf.AnnotationsDiffBaseStorage):
+    """kopf copies each object to tell what has changed, which `on.event` handlers never ask."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+
 class Watcher:
     def __init__(self, client: Client, world: World, calm: asyncio.Event) -> None:
         self.synced = asyncio.Event()
@@ -37,7 +44,7 @@ class Watcher:
         settings.queueing.worker_limit = 32
         settings.queueing.idle_timeout = 0.001
         settings.networking.error_backoffs = repeat(1)
-        settings.networking.trust_env = True
+        settings.persistence.diffbase_storage = _NoDiffs()
         kopf.on.login(registry=registry)(self._login)
         for mirror in self._world.mirrors:
             self._subscribe(mirror, registry, settings)
@@ -58,6 +65,7 @@ class Watcher:
         attempts = 0
         while True:
             self._replayed.clear()
+            await self._give_way()
             try:
                 await self._world.refresh()
             except ApiError as error:
@@ -71,7 +79,9 @@ class Watcher:
             # A replay of an empty listing makes no event, hence the timeout.
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._replayed.wait(), RELIST_SECONDS)
-                await asyncio.sleep(REPLAY_SECONDS)
+                while self._replayed.is_set():
+                    self._replayed.clear()
+                    await asyncio.sleep(REPLAY_SECONDS)
 
     def _subscribe(self, mirror: Mirror[Any], registry: kopf.OperatorRegistry, settings: kopf.OperatorSettings) -> None:
         async def note(event: kopf.RawEvent, **_: Any) -> None:
@@ -97,5 +107,4 @@ class Watcher:
             private_key_path=configuration.key_file,
             token=(await self._client.authorization() or "").partition(" ")[2] or None,
             proxy_url=configuration.proxy,
-            trust_env=True,
         )
