@@ -1,65 +1,61 @@
-"""Runs burst.py for CronJobs, Triggers and bare API calls, each on a fresh control plane, and prints the ratios.
+"""Runs the benchmarks, each on a cluster of its own, and prints the medians and how they stand to the targets.
 
 Nothing else should run on the machine meanwhile.
 """
 
 import argparse
 import json
-import os
-import subprocess
-import sys
-import tempfile
-from contextlib import contextmanager
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-ROOT = Path(__file__).resolve().parent.parent
-CLUSTER = ROOT / "hack/cluster"
-SUBJECTS = ("cronjob", "trigger", "floor")
+import rig
+from results import plot, table
+
+samples = defaultdict(list)
 
 
-@contextmanager
-def control_plane():
-    os.environ["CLUSTER_DIR"] = tempfile.mkdtemp(prefix="belfry-bench.")
-    try:
-        subprocess.run([CLUSTER, "up", "--no-node"], check=True, stdout=sys.stderr)
-        yield
-    finally:
-        subprocess.run([CLUSTER, "down"], check=True)
+def collect(script, *arguments, **kind_of_cluster):
+    with rig.cluster(**kind_of_cluster):
+        for figures in rig.inside(script, *arguments):
+            rig.report(figures)
+            for name, value in figures.items():
+                samples[name].append(value)
 
 
-def inside(*command):
-    return subprocess.run([CLUSTER, "exec", *map(str, command)], check=True, stdout=subprocess.PIPE, text=True).stdout
+def bursts(rounds):
+    def each(label, *subjects):
+        return [partial(collect, "bursts.py", subject, label, tuned=label == "tuned") for subject in subjects] * rounds
+
+    cron_jobs = each("stock", "cronjob") + each("tuned", "cronjob")
+    rig.in_the_gaps(
+        cron_jobs, each("stock", "trigger", "bare", "bare-same") + each("tuned", "trigger"), lead=12, gap=22
+    )
 
 
-def measure(subject, count):
-    with control_plane():
-        burst = [sys.executable, ROOT / "benchmarks/burst.py", subject, count]
-        if subject == "trigger":
-            inside("kubectl", "apply", "--server-side", "-f", ROOT / "crds")
-            inside("kubectl", "wait", "--for=condition=Established", "-f", ROOT / "crds")
-            with_operator = 'BELFRY_PORT=0 BELFRY_LOG_LEVEL=warning "$0" operator & "$@"; kill $!; wait'
-            burst = ["sh", "-c", with_operator, Path(sys.executable).with_name("belfry"), *burst]
-        figures = json.loads(inside(*burst))
-    print(json.dumps(figures), flush=True)
-    if figures["jobs"] != count or figures["early"]:
-        sys.exit(f"{subject}: expected {count} Jobs, none of them early")
-    return figures["p99_ms"]
+SUITES = {
+    "bursts": bursts,
+    "turns": lambda rounds: collect("turns.py", rounds, 1, 20, node=True),
+    "scale": lambda rounds: collect("scale.py", rounds, 1000, 10_000),
+    "webhooks": lambda rounds: [collect("webhooks.py") for _ in range(rounds)],
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("counts", nargs="*", type=int, default=[1, 1000], help="how many fall due at once")
-    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; default: all")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--plot", type=Path, help="where to write an SVG of the comparisons with CronJob")
     options = parser.parse_args()
-    for count in options.counts:
-        rounds = [[measure(subject, count) for subject in SUBJECTS] for _ in range(options.rounds)]
-        cronjob, trigger, floor = map(median, zip(*rounds, strict=True))
-        print(
-            f"{count} due, p99: CronJob {cronjob} ms, Trigger {trigger} ms, bare calls {floor} ms; "
-            f"{cronjob / trigger:.1f}x ahead of CronJob, {trigger / floor:.2f}x bare calls",
-            flush=True,
-        )
+    if unknown := set(options.suites) - SUITES.keys():
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    for suite in options.suites or SUITES:
+        SUITES[suite](options.rounds)
+    medians = {name: round(median(values), 2) for name, values in sorted(samples.items())}
+    print(json.dumps(medians, indent=1), table(medians), sep="\n")
+    if options.plot:
+        options.plot.write_text(plot(medians))
 
 
 if __name__ == "__main__":

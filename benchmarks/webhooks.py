@@ -1,25 +1,14 @@
-"""Accepted deliveries a second on SQLite, and the time from a delivery to its Job, on a fresh control plane.
-
-Nothing else should run on the machine meanwhile.
-"""
+"""One round of accepted deliveries a second, and of the time from a delivery to its Job, within a cluster."""
 
 import asyncio
 import hmac
 import json
-import os
-import sys
-import tempfile
-from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 import aiohttp
-from run import ROOT, control_plane, inside
-
-sys.path.insert(0, str(ROOT / "tests"))
-
-from support import kube
-from support.operators import Operator
+import rig
+from rig import ROOT, kube
 
 SECRET = "only-for-benchmarks"
 SENDERS, DELIVERIES, SAMPLES = 16, 2000, 40
@@ -56,11 +45,11 @@ async def rate(session, url):
     return round(DELIVERIES / (perf_counter() - start))
 
 
-async def delays(session, url):
+async def delays(session, namespace, url):
     """Until a watch shows the Job. The first delivery also starts the process that evaluates filters."""
     server, tls = kube.api_server()
     seen, times = set(), []
-    jobs = f"{server}/apis/batch/v1/namespaces/default/jobs?watch=1&resourceVersion=0"
+    jobs = f"{server}/apis/batch/v1/namespaces/{namespace}/jobs?watch=1&resourceVersion=0"
     async with session.get(jobs, ssl=tls) as watch:
         for request in map(signed, range(SAMPLES + 1)):
             await asyncio.sleep(0.25)
@@ -69,48 +58,29 @@ async def delays(session, url):
             while len(seen) <= len(times):
                 seen.add(json.loads(await watch.content.readline())["object"]["metadata"]["name"])
             times.append(round((perf_counter() - start) * 1000, 1))
-    return {"first": times[0], "median": round(median(times[1:]), 1), "worst": max(times[1:])}
+    return {"webhooks.until_the_job_ms.first": times[0], "webhooks.until_the_job_ms.median": median(times[1:])}
 
 
-async def measure(hooks):
+async def measure(namespace, hooks):
     async with aiohttp.ClientSession() as session:
-        figures = {"delivery_to_job_ms": await delays(session, f"{hooks}/idle")}
-        figures["accepted_per_s"] = {name: await rate(session, f"{hooks}/{name}") for name in HOOKS if name != "idle"}
-    return figures | {"body_bytes": len(signed(0)["data"]), "load": round(os.getloadavg()[0], 1)}
+        figures = await delays(session, namespace, f"{hooks}/idle")
+        rates = {name: await rate(session, f"{hooks}/{name}") for name in HOOKS if name != "idle"}
+    return figures | {f"webhooks.accepted_per_s.{name}": value for name, value in rates.items()}
 
 
-def set_up(ns):
-    kube.kubectl("apply", "--server-side", "-f", ROOT / "crds")
-    kube.kubectl("wait", "--for=condition=Established", "-f", ROOT / "crds")
-    limits = {"maxQueuedRuns": 100_000, "maxConcurrentRuns": 100_000, "dailyBudgetUsd": 1_000_000}
-    ns.apply(
-        kube.secret(ANTHROPIC_API_KEY="dummy"),
-        kube.secret("hook", secret=SECRET),
-        kube.manifest("ResourceQuota", "none", spec={"hard": {"pods": 0}}),
-        kube.project(webhookSecrets=["hook"], limits=limits),
-    )
+def one_round():
+    ns = rig.new_namespace(webhookSecrets=["hook"], limits=rig.ROOMY | {"maxQueuedRuns": 100_000})
+    ns.apply(kube.secret("hook", secret=SECRET), kube.manifest("ResourceQuota", "none", spec={"hard": {"pods": 0}}))
     for name, (policy, source) in HOOKS.items():
         when = {"type": "webhook", "path": name, "secretName": "hook", "signature": "github", "filter": source}
         ns.apply(kube.trigger(name, spec={"concurrency": {"policy": policy}}, **when))
-
-
-def within_cluster():
-    ns = kube.Namespace("default")
-    set_up(ns)
-    with tempfile.TemporaryDirectory() as folder:
-        operator = Operator(Path(folder), ns.name)
-        try:
-            operator.start()
-            for name in HOOKS:
-                ns.armed(name)
-            print(json.dumps(asyncio.run(measure(f"{operator.hooks_url}/{ns.name}"))))
-        finally:
-            operator.kill()
+    with rig.operator() as operator:
+        operator.start()
+        for name in HOOKS:
+            ns.armed(name)
+        rig.report(asyncio.run(measure(ns.name, f"{operator.hooks_url}/{ns.name}")))
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["--inside"]:
-        within_cluster()
-    else:
-        with control_plane():
-            print(inside(sys.executable, Path(__file__).resolve(), "--inside"), end="")
+    rig.install_crds()
+    one_round()

@@ -259,9 +259,9 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving() -> Iterator[ScriptedModel]:
-    """A model on a free loopback port, in this process."""
-    with ScriptedModel() as model:
+def serving(host: str = "127.0.0.1") -> Iterator[ScriptedModel]:
+    """A model on a free port, in this process."""
+    with ScriptedModel(host) as model:
         threading.Thread(target=model.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         try:
             yield model

@@ -59,6 +59,10 @@ class Operator:
             eventually(self._is_ready)
 
     @property
+    def pid(self):
+        return self._process.pid
+
+    @property
     def running(self):
         return self._process is not None and self._process.poll() is None
 
