@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect
 
 from belfry.model.base import Record
 from belfry.service.errors import ANSWERS, answer_to
+from belfry.service.trigger_specs import InvalidSpec
 from belfry.store.documents import to_json
 
 CODES = {400: "invalid", 401: "unauthenticated", 413: "too_large", 429: "queue_full", 503: "unavailable"}
@@ -18,6 +19,8 @@ HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: 
 class Refusal(Record):
     error: str
     code: str
+    detail: str | None = None
+    """For an invalid trigger definition: each field that is wrong, and its mend."""
 
 
 def answer_errors(app: FastAPI) -> None:
@@ -35,6 +38,8 @@ async def _answer(request: Request, error: Exception) -> Response:
             first = error.errors()[0]
             place = "body" if first["type"] == "json_invalid" else ".".join(map(str, first["loc"]))
             return _response(400, {"error": f"{place}: {first['msg']}", "code": "invalid"})
+        case InvalidSpec():
+            return _response(400, {"error": "Invalid trigger definition", "code": "invalid", "detail": str(error)})
         case ClientDisconnect():
             return _response(400, {"error": "the request ended early", "code": "invalid"})
     status, code = answer_to(error)

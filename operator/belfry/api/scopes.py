@@ -1,6 +1,7 @@
 """What all routes under a project share: a known caller, a bounded body, and the project's namespace."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -34,8 +35,12 @@ class AuthenticatedRoute(APIRoute):
 
 
 def project_router(tag: str) -> APIRouter:
+    return authenticated_router("/api/projects/{slug}", tag)
+
+
+def authenticated_router(prefix: str, tag: str) -> APIRouter:
     return APIRouter(
-        prefix="/api/projects/{slug}",
+        prefix=prefix,
         tags=[tag],
         route_class=AuthenticatedRoute,
         dependencies=[Depends(HTTPBearer(auto_error=False, description="A Kubernetes token."))],
@@ -48,12 +53,19 @@ def _access(request: Request) -> Access:
     return access
 
 
-async def _scope(
+async def _scope_finder(
     request: Request,
     slug: str,
     namespace: Annotated[str | None, Query(description="Needed if the caller sees the project in several.")] = None,
-) -> Scope:
-    return await _access(request).scope(request.state.caller, slug, namespace)
+) -> Callable[[], Awaitable[Scope]]:
+    return partial(_access(request).scope, request.state.caller, slug, namespace)
+
+
+InProjectLater = Annotated[Callable[[], Awaitable[Scope]], Depends(_scope_finder)]
+
+
+async def _scope(find: InProjectLater) -> Scope:
+    return await find()
 
 
 InProject = Annotated[Scope, Depends(_scope)]

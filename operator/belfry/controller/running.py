@@ -35,6 +35,7 @@ class Controller:
             reconciler.publisher.status_of,
         )
         self.intake = Intake(client, self.world, store, reconciler.recorder)
+        self.withdraw = reconciler.withdrawer.withdraw
         self.channels = Channels(client, self.world, self.inbox, self.status_of)
         self._inbox_watchers = WatcherKeeper(client, self.world, self.channels, settings.install, reconciler.calm)
         self._started = asyncio.Event()

@@ -27,7 +27,9 @@ class LiveRuns:
         if record.outcome != "Running":
             return RunView(**dict(record), state="ended")
         pod = self._world.pod_of(record.namespace, record.trigger_uid, record.id)
-        if pod and pod.started:
+        trigger = self._world.trigger_with(record.namespace, record.trigger_uid)
+        active = (trigger and self._status_of(trigger).active) or []
+        if (pod and pod.started) or any(run.job == record.id and run.started for run in active):
             return RunView(**dict(record), state="running")
         trouble = pod.trouble.message if pod and pod.trouble else None
         return RunView(**dict(record), state="pending", waiting_for=trouble if pod else "The Job has no pod yet.")
@@ -56,7 +58,8 @@ class LiveRuns:
 
     def _queued(self, trigger: Trigger) -> Iterator[RunView]:
         status, owner = self._status_of(trigger), trigger.owner
-        fires = [(q.id, q.cause, q.received, q.session_id) for q in self._inbox.of(trigger.key).values()]
+        line = self._inbox.of(trigger.key)
+        fires = [(q.id, q.cause, q.received, q.session_id) for q in line.values()]
         requests = [(keyed_job_name(owner, r.value), "request", r.time, None) for r in status.queued_requests or []]
         for run_id, cause, due, session in (*fires, *requests):
             if not self._world.jobs.get((owner.namespace, run_id)):

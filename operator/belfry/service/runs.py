@@ -3,18 +3,19 @@
 import asyncio
 from collections.abc import AsyncIterator
 from datetime import UTC, date, datetime, timedelta
+from time import monotonic
 
 from belfry.cluster.client import JOBS, STRATEGIC_PATCH, ApiError
 from belfry.controller.running import Controller
 from belfry.controller.tending import stop_patch
-from belfry.core.records import budget_day, queued_record
+from belfry.core.records import budget_day
 from belfry.formats.object_names import object_name
 from belfry.model.base import Record
 from belfry.model.history import RunResult
 from belfry.model.run import Report
 from belfry.service.access import Scope
 from belfry.service.callers import READ_OUTPUT, Right
-from belfry.service.errors import Conflict, NotFound
+from belfry.service.errors import NotFound
 from belfry.service.messages import Message, messages_in
 from belfry.service.run_requests import skip_id
 from belfry.service.run_views import LiveRuns, RunView
@@ -58,7 +59,7 @@ class DayCost(Record):
 class Runs:
     def __init__(self, controller: Controller) -> None:
         self._client, self._store, self._world = controller.client, controller.store, controller.world
-        self._inbox, self._live = controller.inbox, LiveRuns(controller)
+        self._withdraw, self._live = controller.withdraw, LiveRuns(controller)
 
     async def listed(
         self,
@@ -92,10 +93,19 @@ class Runs:
         complete = bool(stored and stored.transcript_complete)
         return RunDetail(run=run, output=stored.result if stored else None, transcript_complete=complete)
 
-    async def log(self, scope: Scope, run_id: str, *, position: int = 0, limit: int = 200) -> RunLog:
+    async def log(self, scope: Scope, run_id: str, *, position: int = 0, limit: int = 200, wait: float = 0) -> RunLog:
+        """With nothing new, it waits up to `wait` seconds for a message or a change of state."""
+        deadline = monotonic() + wait
+        first = log = await self._log(scope, run_id, position, limit)
+        while not (log.messages or log.ended) and log.run.state == first.run.state and monotonic() < deadline:
+            await asyncio.sleep(FOLLOW_SECONDS)
+            log = await self._log(scope, run_id, log.position, limit)
+        return log
+
+    async def _log(self, scope: Scope, run_id: str, position: int, limit: int) -> RunLog:
         await scope.require(READ_OUTPUT)
         # The state is read first: what a run said is stored before its end is, so no last message is missed.
-        run, _ = await self._find(scope, run_id)
+        run = await self.summary(scope, run_id)
         stretch = await self._store.transcript(scope.namespace, run.id, first=position, limit=limit)
         ended = run.state == "ended" and stretch.next is None
         return RunLog(run=run, messages=messages_in(stretch.entries), position=stretch.end, ended=ended)
@@ -114,7 +124,7 @@ class Runs:
             position, state = log.position, log.run.state
 
     async def cancel(self, scope: Scope, run_id: str) -> bool:
-        """Returns False if it had ended. A running one ends as Cancelled once its pod has stopped."""
+        """Returns False if it had ended. One that waits is recorded as skipped; any other ends as Cancelled."""
         run, _ = await self._find(scope, run_id)
         await scope.require(Right("patch", run.trigger))
         if run.state == "ended":
@@ -122,16 +132,10 @@ class Runs:
         if trigger := self._world.trigger_with(scope.namespace, run.trigger_uid):
             scope.require_cover(trigger)
         why = f"Cancelled by {scope.caller.name}."
-        if self._world.jobs.get((scope.namespace, run.id)):
-            return await self._stop(scope.namespace, run.id, why)
-        if queued := self._inbox.of((scope.namespace, run.trigger)).get(run.id):
-            record = queued_record(queued, "Cancelled", why)
-            self._inbox.withdraw(queued, record)
-            await self._store.write([record])  # or a restart would find the fire still waiting
+        if record := await self._withdraw((scope.namespace, run.trigger), run.id, why):
+            await self._store.write([record])  # or a restart would find a fire of the inbox still waiting
             return True
-        if run.state == "queued":
-            raise Conflict("A request to run now can be cancelled only once it has started")
-        return False
+        return await self._stop(scope.namespace, run.id, why)
 
     async def cost_per_day(self, scope: Scope, days: int = 30) -> list[DayCost]:
         """The oldest first, up to today, with a zero for each day without runs."""

@@ -1,16 +1,19 @@
 """A trigger as every interface shows it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
 from belfry.core.checks import schedule_of
 from belfry.core.resources import Project, Trigger
+from belfry.core.runs import Job
 from belfry.core.schedule_words import in_words
 from belfry.formats.object_names import object_name
 from belfry.model.project import ProjectSpec
 from belfry.model.status import LastRun, TriggerStatus, Waiting
 from belfry.model.trigger import TriggerSpec
+from belfry.service.run_requests import session_of
 
 State = Literal["running", "waiting", "broken", "disabled", "paused", "finished", "snoozed", "armed", "pending"]
 EVENTS_IN_WORDS = {
@@ -27,6 +30,7 @@ class TriggerView:
 
     trigger: Trigger
     project: Project | None
+    jobs: Mapping[str, Job] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -121,9 +125,19 @@ class TriggerView:
         return self.trigger.manager
 
     @property
+    def judged(self) -> bool:
+        """Whether status describes the spec as it is now."""
+        return self.status.observed_generation == self.trigger.generation
+
+    def session_of(self, run_id: str) -> str:
+        """Only its Job knows the chat of a reply."""
+        job = self.jobs.get(run_id)
+        return (job and job.turn and job.turn.session_id) or session_of(self.trigger, run_id)
+
+    @property
     def state(self) -> State:
         """In one word. `pending`: the operator has not judged this spec yet."""
-        judged = self.status.observed_generation == self.trigger.generation
+        judged = self.judged
         states: dict[State, object] = {
             "running": self.running,
             "waiting": self.waiting,

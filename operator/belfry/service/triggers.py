@@ -91,7 +91,9 @@ class Triggers:
         if not (PADDOCK_NAME.fullmatch(name) or (namespace and self._world.triggers.get((namespace, name)))):
             raise Invalid(f"Invalid trigger name: {name}")
 
-    async def set_enabled(self, scope: Scope, name: str, enabled: bool) -> TriggerView:
+    async def set_enabled(
+        self, scope: Scope, name: str, enabled: bool, *, annotations: Mapping[str, str] | None = None
+    ) -> TriggerView:
         """Leaves the rest unchecked, so that a broken trigger can be switched off."""
 
         async def attempt() -> Trigger:
@@ -99,7 +101,7 @@ class Triggers:
             self._require_editable(scope, name, trigger)
             spec = before["spec"] | {"enabled": enabled}
             scope.require_cover(foreseen(before | {"spec": spec}, self._world, strict=False))
-            return await self._objects.change(before, annotations={}, spec=spec)
+            return await self._objects.change(before, annotations=dict(annotations or {}), spec=spec)
 
         return self._view(await until_it_holds(attempt))
 
@@ -202,7 +204,7 @@ class Triggers:
         return self._turns.setdefault(key, asyncio.Lock())
 
     def _view(self, trigger: Trigger) -> TriggerView:
-        return TriggerView(trigger, self._world.project_of(trigger))
+        return TriggerView(trigger, self._world.project_of(trigger), self._world.jobs_of(trigger))
 
 
 def _key(scope: Scope, name: str) -> Key:
