@@ -252,8 +252,8 @@ spec:
                     minimum: 1
                     type: integer
                   maxSpawnDepth:
-                    description: 'How many levels of runs the run may start with create_chat, none stronger than itself. At
-                      0 the tool is absent. Default: 0.'
+                    description: 'How many levels of runs a run may start with create_chat, none stronger than itself. At
+                      0 that is absent. Default: 0.'
                     maximum: 8
                     minimum: 0
                     type: integer

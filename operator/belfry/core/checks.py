@@ -11,7 +11,7 @@ from belfry.core.cron import parse_cron
 from belfry.core.cron_job_limits import cron_job_problems
 from belfry.core.durations import format_duration, parse_duration
 from belfry.core.event_checks import event_problems, unmet_by_project
-from belfry.core.grants import Grant, effective_grant, tool_problems
+from belfry.core.grants import Grant, effective_grant, narrowed, tool_problems
 from belfry.core.instants import parse_instant
 from belfry.core.jobs import Owner, digest, job_template
 from belfry.core.pods import Install, pod_template
@@ -97,8 +97,12 @@ class Checked:
         budget = self.project.limits.daily_budget_usd
         return min(self.spec.run.max_cost_usd, budget) if budget else self.spec.run.max_cost_usd
 
+    def grant_for(self, queued: Queued | None) -> Grant:
+        return narrowed(self.grant, Grant.held_by(queued.ceiling)) if queued and queued.ceiling else self.grant
+
     def turn(self, owner: Owner, queued: Queued | None = None) -> Turn:
-        run = self.spec.run
+        run, grant = self.spec.run, self.grant_for(queued)
+        model = (queued and queued.model) or run.model.strip()
         own_prompt = not (queued and queued.cause in ("reply", "spawn"))
         curator = self.curator and own_prompt
         session = (
@@ -107,9 +111,9 @@ class Checked:
         return Turn(
             prompt=(run.prompt or "") if own_prompt else "",
             prompt_file=prompt_file(run) if own_prompt else None,
-            tools=list(self.grant.tools),
-            model=run.model.strip() or (CURATOR_MODEL if self.curator else "") or self.project.keeper.model.strip(),
-            permission_mode=self.grant.permission_mode,
+            tools=list(grant.tools),
+            model=model or (CURATOR_MODEL if self.curator else "") or self.project.keeper.model.strip(),
+            permission_mode=grant.permission_mode,
             max_turns=run.max_turns,
             timeout_seconds=int(parse_duration(run.timeout).total_seconds()),
             idle_timeout_seconds=int(parse_duration(run.idle_timeout).total_seconds()),
@@ -117,7 +121,10 @@ class Checked:
             session_id=queued.session_id if queued and not own_prompt else session,
             inbound=queued is not None,
             curator=curator,
-            mcp_servers=self.grant.mcp_servers,
+            mcp_servers=grant.mcp_servers,
+            project=self.spec.project,
+            keeper=grant.keeper,
+            spawn_depth=grant.spawn_depth,
             secret_variables=[v.name for v in self.project.pod.env if v.value_from and v.value_from.secret_key_ref],
         )
 
@@ -128,7 +135,7 @@ class Checked:
         longest = parse_duration(run.timeout) + install.start_timeout
         if held_until and run.warm_up:
             turn, longest = turn.model_copy(update={"held_until": held_until}), longest + parse_duration(run.warm_up)
-        return job_template(owner, pod_template(self.project, run, turn, install, keeper=self.grant.keeper), longest)
+        return job_template(owner, pod_template(self.project, run, turn, install, keeper=turn.keeper), longest)
 
 
 def check(spec: TriggerSpec | list[Problem], project: Project | None, now: datetime) -> Checked:

@@ -1,32 +1,86 @@
 """The effective grant. The Job enforces this value and status shows it, so it is computed here alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from belfry.core.problems import Problem, Stalled, noting
 from belfry.core.tools import (
     BUILT_IN,
+    MANAGING,
     PADDOCKS_BROWSER,
     SHELLS,
+    SPAWNING,
     WITHOUT_EFFECT,
     canonical_tool,
     is_granted,
+    is_own,
+    is_within,
     mcp_server_of,
 )
+from belfry.model.inbound import Ceiling
 from belfry.model.project import ProjectSpec
+from belfry.model.run import Turn
 from belfry.model.trigger import PermissionMode, TriggerSpec
+
+WEAKEST_FIRST: tuple[PermissionMode, ...] = ("plan", "default", "acceptEdits", "bypassPermissions")
+_NOT_BY_LIST = "these tools follow from the Project's selfManagement and from maxSpawnDepth"
 
 
 @dataclass(frozen=True, slots=True)
 class Grant:
     tools: tuple[str, ...]
+    """With Belfry's own, for managing triggers and for spawning."""
     permission_mode: PermissionMode
     keeper: bool
     """Only the keeper may write the prompts on a shared volume."""
     notes: tuple[str, ...] = ()
+    spawn_depth: int = 0
+
+    @classmethod
+    def held_by(cls, run: Turn | Ceiling) -> Self:
+        return cls(tuple(run.tools), run.permission_mode, run.keeper, spawn_depth=run.spawn_depth)
+
+    @property
+    def ceiling(self) -> Ceiling:
+        return Ceiling(
+            tools=self.tools, permission_mode=self.permission_mode, keeper=self.keeper, spawn_depth=self.spawn_depth
+        )
+
+    @property
+    def manages(self) -> bool:
+        return any(tool in MANAGING for tool in self.tools)
 
     @property
     def mcp_servers(self) -> list[str]:
         return list(dict.fromkeys(filter(None, map(mcp_server_of, self.tools))))
+
+
+def covers(caller: Grant, target: Grant | None) -> bool:
+    """Whether a run of `target` could do nothing that `caller` cannot. None is a grant that cannot be computed."""
+    return (
+        target is not None
+        and all(is_within(tool, caller.tools) for tool in target.tools)
+        and WEAKEST_FIRST.index(target.permission_mode) <= WEAKEST_FIRST.index(caller.permission_mode)
+        and target.keeper <= caller.keeper
+        and target.spawn_depth <= caller.spawn_depth
+    )
+
+
+def narrowed(grant: Grant, ceiling: Grant) -> Grant:
+    """The most that both cover."""
+    kept = [tool for tool in grant.tools if is_within(tool, ceiling.tools)]
+    under_wildcards = [tool for tool in ceiling.tools if is_granted(tool, grant.tools) and not is_granted(tool, kept)]
+    return Grant(
+        (*kept, *under_wildcards),
+        min(grant.permission_mode, ceiling.permission_mode, key=WEAKEST_FIRST.index),
+        grant.keeper and ceiling.keeper,
+        spawn_depth=min(grant.spawn_depth, ceiling.spawn_depth),
+    )
+
+
+def for_a_child(parent: Grant) -> Grant:
+    depth = max(parent.spawn_depth - 1, 0)
+    return replace(parent, tools=tuple(t for t in parent.tools if depth or t not in SPAWNING), spawn_depth=depth)
 
 
 def tool_problems(written: list[str], path: str) -> list[Problem]:
@@ -43,8 +97,8 @@ def effective_grant(spec: TriggerSpec, project: ProjectSpec) -> Grant:
     # What was written decides whether the keeper's tools apply: a list of names without effect grants nothing.
     keeper = spec.trigger.type == "schedule" and not spec.run.tools
     asked = ceiling if keeper else tuple(map(canonical_tool, spec.run.tools))
-    idle = WITHOUT_EFFECT
-    if spec.trigger.event_name == "afterTurn":
+    idle = WITHOUT_EFFECT | dict.fromkeys(filter(is_own, asked), _NOT_BY_LIST)
+    if curator := spec.trigger.event_name == "afterTurn":
         idle = dict.fromkeys(asked, "the curator has no tools")
     if "playwright" not in project.mcp_servers:
         idle = idle | {PADDOCKS_BROWSER: 'the Project has no MCP server "playwright"'}
@@ -63,7 +117,12 @@ def effective_grant(spec: TriggerSpec, project: ProjectSpec) -> Grant:
     notes = [f"{name} has no effect: {idle[name]}." for name in distinct if name in idle]
     if shells := [name for name in tools if name in SHELLS]:
         notes.append(f"Runs have a shell, through {' and '.join(shells)}.")
-    return Grant(tools, spec.run.permission_mode, keeper, tuple(notes))
+    # Plan mode changes nothing, and a run that a plan has started or armed would be a change.
+    acts = not curator and spec.run.permission_mode != "plan"
+    depth = spec.run.max_spawn_depth if acts else 0
+    manages = acts and project.self_management and spec.run.self_management
+    tools += (MANAGING if manages else ()) + (SPAWNING if depth else ())
+    return Grant(tools, spec.run.permission_mode, keeper, tuple(notes), depth)
 
 
 def _beyond_project(tool: str, ceiling: tuple[str, ...], project: ProjectSpec) -> str | None:

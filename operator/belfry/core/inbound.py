@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from belfry.core.jobs import digest, keyed_job_name
 from belfry.core.resources import Trigger
 from belfry.model.history import RunRecord
-from belfry.model.inbound import Inbound, InboundCause, Queued
+from belfry.model.inbound import Ceiling, Inbound, InboundCause, Queued
 from belfry.model.status import TriggerStatus
 from belfry.model.trigger import Event, TriggerSpec
 
@@ -29,6 +29,8 @@ def inbound(
     depth: int = 0,
     merge_key: str | None = None,
     session_id: str | None = None,
+    ceiling: Ceiling | None = None,
+    model: str | None = None,
 ) -> Inbound:
     """Two fires of one trigger with the same cause and key are one event."""
     owner, identity = trigger.owner, digest(f"{cause}:{key}", 40)
@@ -43,6 +45,8 @@ def inbound(
         depth=depth,
         merge_key=merge_key and digest(merge_key, 20),
         session_id=session_id,
+        ceiling=ceiling,
+        model=model,
     )
     return Inbound(queued=queued, key=identity, payload=payload)
 

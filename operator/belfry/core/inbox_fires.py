@@ -15,7 +15,7 @@ from belfry.model.inbound import MAX_DEPTH, Queued
 LOOKED_AT = 16
 MOST_MERGED = 100
 # Asked for by name, like a run on request, so they do not depend on arming.
-BY_NAME = ("reply", "spawn")
+BY_NAME = ("reply", "spawn", "request")
 
 
 def waiting(plan: Plan, facts: Facts) -> Iterator[Queued]:

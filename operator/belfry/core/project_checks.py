@@ -10,13 +10,13 @@ from belfry.core.grants import tool_problems
 from belfry.core.problems import Problem, unparsed
 from belfry.core.quoting import quoted
 from belfry.core.sinks import sink_problems
-from belfry.core.tools import MCP_SERVER_NAME, PADDOCKS_BROWSER, mcp_server_of
+from belfry.core.tools import MCP_SERVER_NAME, OWN_SERVER, PADDOCKS_BROWSER, mcp_server_of
 from belfry.core.zones import zone_named
 from belfry.model import names
 from belfry.model.pods import Git, McpServer, PodSettings, Resources, Toleration
 from belfry.model.project import ProjectSpec
 
-RESERVED_SERVERS = ("belfry", "paddock_manage")
+RESERVED_SERVERS = ("belfry", OWN_SERVER)
 _REMEMBERED_SPECS = 1024
 _HEADER = re.compile(r"[-!#$%&'*+.^_`|~0-9a-zA-Z]+")
 _HEADERS_OF_THE_RELAY = {"accept", "content-type", "content-length", "transfer-encoding", "connection", "last-event-id"}

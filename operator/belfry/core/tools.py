@@ -31,6 +31,19 @@ PADDOCKS_BROWSER = "mcp__playwright__*"
 # No double underscore, which is what parts a server's name from its tool's.
 MCP_SERVER_NAME = re.compile(r"[a-zA-Z0-9]+(?:[-_][a-zA-Z0-9]+)*")
 _MCP_TOOL = re.compile(rf"mcp__({MCP_SERVER_NAME.pattern})__(\*|[-a-zA-Z0-9_]+)")
+
+# Belfry's own MCP server, under Paddock's name. A run has its tools by its Project and its spawn depth, not by a list.
+OWN_SERVER = "paddock_manage"
+OWN_PREFIX = f"mcp__{OWN_SERVER}__"
+_MANAGING = (
+    "set_trigger", "list_triggers", "remove_trigger", "run_trigger", "archive_chat", "send_message",
+    "schedule_agent_run", "list_scheduled_tasks", "get_scheduled_task", "update_scheduled_task",
+    "pause_scheduled_task", "resume_scheduled_task", "snooze_scheduled_task", "cancel_scheduled_task",
+    "list_scheduled_runs", "get_scheduled_run_output",
+)  # fmt: skip
+MANAGING = tuple(OWN_PREFIX + name for name in _MANAGING)
+SPAWNING = tuple(OWN_PREFIX + name for name in ("create_chat", "list_chats", "read_chat"))
+
 _KNOWN = {name.lower(): name for name in (*BUILT_IN, *ALIASES, *WITHOUT_EFFECT)}
 
 
@@ -40,6 +53,15 @@ def mcp_server_of(tool: str) -> str | None:
 
 def is_granted(tool: str, grant: Collection[str]) -> bool:
     return tool in grant or ((server := mcp_server_of(tool)) is not None and f"mcp__{server}__*" in grant)
+
+
+def is_own(tool: str) -> bool:
+    return tool.startswith(OWN_PREFIX)
+
+
+def is_within(tool: str, grant: Collection[str]) -> bool:
+    """Whether the tool can do nothing that the grant cannot. One shell is as good as another."""
+    return is_granted(tool, grant) or (tool in SHELLS and not SHELLS.isdisjoint(grant))
 
 
 def canonical_tool(written: str) -> str:

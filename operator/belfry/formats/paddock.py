@@ -12,14 +12,16 @@ from belfry.model.trigger import Run, TriggerSpec
 _BLOCKS = ("triggers", "schedules", "hooks")
 _DEFAULTS = ("model", "permissionMode", "maxTurns", "maxSpawnDepth")
 _NOT_ABOUT_TRIGGERS = (
-    "name", "slug", "summary", "status", "models", "hooksMcpEnabled", "curation", "repo", "path", "managed",
+    "name", "slug", "summary", "status", "models", "curation", "repo", "path", "managed",
     "driveMode", "docker", "domain", "group", "visibility", "started", "updated", "links", "pinned", "recovery",
     "attachments",
 )  # fmt: skip
 
 
 def read_paddock(root: Place, setting: Setting) -> Iterator[Found]:
-    findings = list(top_level_findings(root, (*_BLOCKS, *_DEFAULTS, "schemaVersion"), _NOT_ABOUT_TRIGGERS))
+    findings = list(
+        top_level_findings(root, (*_BLOCKS, *_DEFAULTS, "schemaVersion", "hooksMcpEnabled"), _NOT_ABOUT_TRIGGERS)
+    )
     if not any(isinstance(finding, Gap) for finding in findings):
         findings += _file_findings(root)
     yield from findings
@@ -48,6 +50,10 @@ def _file_findings(root: Place) -> Iterator[Gap | Note]:
         yield no_block(triggers, "a map of names to entries")
     elif not any(key in root.value for key in _BLOCKS):
         yield Note(root.finding("has no triggers, schedules or hooks"))
+    if (gate := root.at("hooksMcpEnabled")).value is True:
+        yield Note(gate.finding("true has no effect; only the Project's selfManagement gives runs the trigger tools"))
+    elif gate.value not in (None, False):
+        yield Note(gate.finding("is neither true nor false, and is taken as false"))
     for key in ("repo", "path"):
         if root.value.get(key):
             yield Note(root.at(key).finding("has no effect; the Project says where runs work"))
@@ -70,6 +76,8 @@ def _complete(draft: Draft, root: Place, setting: Setting) -> None:
     # Paddock takes macros in any case.
     if when.get("cron", "").lstrip().startswith("@"):
         when["cron"] = when["cron"].lower()
+    if (gate := root.at("hooksMcpEnabled").value) is not None and gate is not True:
+        run["selfManagement"] = False
     as_keeper = when["type"] == "schedule" and not run.get("tools")
     for key in _DEFAULTS:
         default = root.at(key)

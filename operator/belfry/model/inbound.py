@@ -5,13 +5,23 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from belfry.model.base import Record
+from belfry.model.trigger import PermissionMode
 
 InboundCause = Literal[
-    "webhook", "channel", "onArchive", "afterTurn", "onRunSucceeded", "onRunFailed", "reply", "spawn"
+    "webhook", "channel", "onArchive", "afterTurn", "onRunSucceeded", "onRunFailed", "reply", "spawn", "request"
 ]
 
 # A fire that a run caused is one deeper than that run's. Past this it is skipped, which ends loops.
 MAX_DEPTH = 8
+
+
+class Ceiling(Record):
+    """The grant of the run that caused a fire. Whatever becomes of the trigger meanwhile, its run gets no more."""
+
+    tools: tuple[str, ...]
+    permission_mode: PermissionMode
+    keeper: bool
+    spawn_depth: int
 
 
 class Queued(Record):
@@ -31,6 +41,9 @@ class Queued(Record):
     """Fires that wait with the same one make one run."""
     session_id: str | None = None
     """For a reply: the chat that it goes on with."""
+    ceiling: Ceiling | None = None
+    model: str | None = None
+    """For a spawn: a model in place of the trigger's."""
 
 
 class Inbound(Record):

@@ -113,7 +113,7 @@ class Run(Spec):
     max_turns: Annotated[int, Field(ge=1, le=10_000)] = 30
     """The run fails once the model has answered this often without finishing."""
     max_spawn_depth: Annotated[int, Field(ge=0, le=8)] = 0
-    """How many levels of runs the run may start with create_chat, none stronger than itself. At 0 the tool is absent."""
+    """How many levels of runs a run may start with create_chat, none stronger than itself. At 0 that is absent."""
     self_management: bool = True
     """With false, runs have no tools to manage triggers even if the Project has selfManagement. True adds none."""
     timeout: ShortText = "30m"
