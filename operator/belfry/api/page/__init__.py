@@ -1,0 +1,1 @@
+"""The page under /ui/: HTML over the service layer."""
