@@ -8,9 +8,16 @@ from belfry.api.channels import channel_routes
 from belfry.api.chats import chat_routes
 from belfry.api.errors import answer_errors
 from belfry.api.gateways import gateway_routes
+from belfry.api.projects import RootIsDefault, project_routes
+from belfry.api.runs import event_routes, run_routes
+from belfry.api.triggers import trigger_routes
 from belfry.controller.running import Controller
 from belfry.service.access import Access
 from belfry.service.chats import Chats
+from belfry.service.events import Events
+from belfry.service.projects import Projects
+from belfry.service.runs import Runs
+from belfry.service.triggers import Triggers
 
 
 def make_app(controller: Controller) -> FastAPI:
@@ -19,7 +26,12 @@ def make_app(controller: Controller) -> FastAPI:
     app.state.access = Access(controller.client, controller.world)
     app.include_router(gateway_routes(controller.intake))
     app.include_router(channel_routes(controller))
+    app.include_router(project_routes(Projects(controller.world)))
+    app.include_router(trigger_routes(Triggers(controller.client, controller.world)))
+    app.include_router(run_routes(Runs(controller)))
+    app.include_router(event_routes(Events(controller)))
     app.include_router(chat_routes(Chats(controller)))
+    app.add_middleware(RootIsDefault)
     answer_errors(app)
 
     @app.get("/healthz", include_in_schema=False)
