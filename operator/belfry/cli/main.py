@@ -1,14 +1,22 @@
 """The list of commands. Each imports what it needs only when it runs, so that `belfry --help` starts at once."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from belfry import __version__
+from belfry.cli import run_commands, trigger_commands
+from belfry.cli.failures import ending_on_failure
+from belfry.cli.habits import Commands, with_options
 from belfry.cli.next_fires import show_next_fires
+from belfry.cli.options import Options
 
 # Plain help and tracebacks, since Rich is slow to import.
-app = typer.Typer(name="belfry", no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(
+    name="belfry", cls=Commands, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+app.registered_commands += [*trigger_commands.commands.registered_commands, *run_commands.commands.registered_commands]
 
 
 def _show_version(asked: bool) -> None:
@@ -25,6 +33,20 @@ def belfry(
 ) -> None:
     """Run AI-agent turns on Kubernetes, each with exactly the tools its trigger grants."""
 
+
+def ui(
+    options: Options,
+    port: Annotated[int, typer.Option(min=0, max=65_535, metavar="N", help="On loopback; 0 takes a free one.")] = 0,
+    open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Whether to open a browser.")] = True,
+) -> None:
+    """Open the Triggers page."""
+    from belfry.cli.ui import serve_page
+
+    with ending_on_failure():
+        serve_page(options, port=port, open_browser=open_browser)
+
+
+app.command()(with_options(ui, lambda options, arguments: ui(options, **arguments)))
 
 # Extra arguments get through so that the command can explain an expression that lacks its quotes.
 app.command("next", context_settings={"allow_extra_args": True})(show_next_fires)
@@ -65,6 +87,27 @@ def convert_files(
     from belfry.cli.convert import convert
 
     convert(paths, slug=slug, output=output)
+
+
+@app.command("try", short_help="Run one turn on this machine, to test a prompt.")
+def try_file(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A manifest, a project.yaml, or a folder.")],
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Which trigger, if there are several.")] = None,
+    more: Annotated[
+        list[str] | None, typer.Option("--with", metavar="FILE", help="A further input, such as the Project.")
+    ] = None,
+    workspace: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, metavar="DIR", help="In place of an empty, temporary folder."),
+    ] = None,
+    payload: Annotated[str | None, typer.Option(metavar="TEXT", help="What an event or a file would bring.")] = None,
+    slug: Slug = "default",
+) -> None:
+    """Run one turn on this machine with your ANTHROPIC_API_KEY, to test a prompt. There is no sandbox here."""
+    from belfry.cli.trying import try_turn
+
+    with ending_on_failure():
+        try_turn([file, *(more or [])], name, slug=slug, workspace=workspace, payload=payload)
 
 
 @app.command("operator", short_help="Run the operator against the current kubeconfig, or the cluster it is in.")
