@@ -26,7 +26,6 @@ class _Oneself:
     name: str = "you"
     depth: int = 0
     ceiling: None = None
-    ceiling: None = None
 
     async def may(self, right: Right, namespace: str, project: str) -> bool:
         return True
