@@ -10,6 +10,7 @@ from belfry.core.controls import Controls
 from belfry.core.jobs import Owner
 from belfry.core.managers import manager_of
 from belfry.core.problems import Problem, shape_problems
+from belfry.core.sharing import compacted
 from belfry.model import names
 from belfry.model.base import Json, Spec
 from belfry.model.project import ProjectSpec
@@ -22,7 +23,7 @@ S = TypeVar("S", bound=Spec)
 
 def parse_spec(model: type[S], written: object) -> S | list[Problem]:
     try:
-        return model.model_validate(written, by_name=False)
+        return compacted(model.model_validate(written, by_name=False))
     except ValidationError as error:
         return shape_problems(error, "spec")
 
@@ -70,6 +71,7 @@ class Trigger:
     """The GitOps tool or Helm release that owns it, in words."""
     created_by: str | None = None
     title: str | None = None
+    cancelled: bool = False
 
     @classmethod
     def read(cls, body: Json) -> Self:
@@ -84,11 +86,12 @@ class Trigger:
             spec=parse_spec(TriggerSpec, body.get("spec")),
             controls=Controls.read(noted),
             source=Source.read(metadata),
-            status=TriggerStatus.model_validate(body.get("status", {})),
+            status=compacted(TriggerStatus.model_validate(body.get("status", {}))),
             written_name=None if written_name == metadata["name"] else written_name,
             manager=manager_of(metadata),
             created_by=noted.get(names.CREATED_BY),
             title=noted.get(names.TITLE),
+            cancelled=names.CANCELLED in noted,
         )
 
     @property

@@ -17,6 +17,7 @@ SNOOZE_UNTIL = f"{GROUP}/snooze-until"
 ORIGINAL_NAME = f"{GROUP}/name"
 CREATED_BY = f"{GROUP}/created-by"
 TITLE = f"{GROUP}/title"
+CANCELLED = f"{GROUP}/cancelled"
 
 # On Triggers that come from a ConfigMap.
 SOURCE_FILE = f"{GROUP}/source-file"
@@ -50,7 +51,7 @@ PROMPTS_DIR = "/run/prompts"
 GIT_SECRET_DIR = "/run/git"
 REPORT_FILE = "/dev/termination-log"
 TOKEN_DIR, TOKEN_NAME = "/run/token", "token"
-# The agent's folder has the first three of these files, and that of the other containers all four.
+# The agent's folder has the first three of these files. The gateway's has the first, the last and its token.
 TURN_DIR, SETUP_DIR = "/run/belfry", "/run/setup"
 TURN_NAME, JOB_NAME, NAMESPACE_NAME, SETUP_NAME = "turn.json", "job", "namespace", "setup.json"
 TURN_FILE = f"{TURN_DIR}/{TURN_NAME}"

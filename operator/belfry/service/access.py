@@ -33,7 +33,10 @@ class Scope:
 
     def require_cover(self, trigger: Trigger) -> None:
         if not self.caller.covers(trigger):
-            raise Forbidden(f"The trigger {trigger.owner.name} has a stronger grant than {self.caller.name}")
+            raise Forbidden(
+                f"The trigger {trigger.owner.name} has a stronger grant than {self.caller.name}, or one that cannot be "
+                "worked out. Tools, permission mode and spawn depth count, and a schedule with no tools is the keeper"
+            )
 
 
 class Access:

@@ -6,6 +6,7 @@ from typing import Protocol
 from belfry.cluster.reviews import Reviews, User
 from belfry.core.resources import Trigger
 from belfry.model import names
+from belfry.model.inbound import Ceiling
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,10 @@ class Caller(Protocol):
     def depth(self) -> int:
         """Of the fires that it causes: 0 for a person, and one more than its own for a run."""
 
+    @property
+    def ceiling(self) -> Ceiling | None:
+        """The most that a fire which it causes may run with. None for a person."""
+
     async def may(self, right: Right, namespace: str, project: str) -> bool: ...
 
     def covers(self, trigger: Trigger) -> bool:
@@ -49,6 +54,7 @@ class KubernetesUser:
     user: User
     reviews: Reviews
     depth: int = 0
+    ceiling: None = None
 
     @property
     def name(self) -> str:

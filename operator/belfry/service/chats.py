@@ -87,7 +87,8 @@ class Chats:
         trigger = self._trigger_behind(chat)
         scope.require_cover(trigger)
         key = json.dumps([chat.id, scope.caller.name, idempotency_key or uuid4().hex])
-        fire = inbound(trigger, "reply", key, text, datetime.now(UTC), depth=scope.caller.depth, session_id=chat.id)
+        by, now = scope.caller, datetime.now(UTC)
+        fire = inbound(trigger, "reply", key, text, now, depth=by.depth, ceiling=by.ceiling, session_id=chat.id)
         new = await self._inbox.accept(trigger, fire)
         return Replied(run_id=fire.queued.id, session_id=chat.id, repeated=not new)
 
@@ -114,8 +115,8 @@ class Chats:
             told = {"event": "onArchive", "project": chat.project, "chat": chat.id}
             payload = json.dumps(told | {"title": chat.title, "trigger": chat.trigger}, ensure_ascii=False)
             # The change of state is what happens only once, so each is an event with a key of its own.
-            key, now = uuid4().hex, datetime.now(UTC)
-            return [inbound(hook, "onArchive", key, payload, now, depth=scope.caller.depth) for hook in hooks]
+            key, now, by = uuid4().hex, datetime.now(UTC), scope.caller
+            return [inbound(hook, "onArchive", key, payload, now, depth=by.depth, ceiling=by.ceiling) for hook in hooks]
 
         async def commit() -> Archiving:
             try:

@@ -1,0 +1,30 @@
+"""What a run may not write into a trigger, beyond a stronger grant."""
+
+from belfry.core.grants import WEAKEST_FIRST
+from belfry.model.base import Json
+from belfry.model.run import Turn
+from belfry.model.trigger import Run
+from belfry.service.errors import Forbidden
+
+_DEFAULT = Run()
+
+
+def with_defaults_of(author: Turn, spec: Json) -> Json:
+    """For a new trigger, where a default would be more than its author has."""
+    defaults = {
+        "permissionMode": min(_DEFAULT.permission_mode, author.permission_mode, key=WEAKEST_FIRST.index),
+        "maxCostUsd": min(_DEFAULT.max_cost_usd, author.max_cost_usd),
+    }
+    return spec | {"run": defaults | spec["run"]}
+
+
+def require_within_bounds(author: Turn, before: Json | None, after: Json) -> None:
+    was, run = (before or {}).get("run", {}), after["run"]
+    most = was.get("maxCostUsd", _DEFAULT.max_cost_usd) if before else author.max_cost_usd
+    if run.get("maxCostUsd", _DEFAULT.max_cost_usd) > most:
+        raise Forbidden(f"A run cannot raise a trigger's maxCostUsd above {most}")
+    if run.get("promptsFrom") and any(run.get(field) != was.get(field) for field in ("promptsFrom", "promptFile")):
+        raise Forbidden("A run cannot name a prompt in a ConfigMap; give the prompt itself")
+    # These take a Secret or a volume, and what is sent to them may be meant for another trigger.
+    if after["trigger"]["type"] in ("webhook", "channel") and after["trigger"] != (before or {}).get("trigger"):
+        raise Forbidden("A run cannot set up a webhook or a channel, or change what one listens to")
