@@ -1,7 +1,6 @@
 """Listing, reading, following and cancelling runs."""
 
 import asyncio
-from collections.abc import AsyncIterator
 from datetime import UTC, date, datetime, timedelta
 from time import monotonic
 
@@ -109,19 +108,6 @@ class Runs:
         stretch = await self._store.transcript(scope.namespace, run.id, first=position, limit=limit)
         ended = run.state == "ended" and stretch.next is None
         return RunLog(run=run, messages=messages_in(stretch.entries), position=stretch.end, ended=ended)
-
-    async def follow(self, scope: Scope, run_id: str, *, position: int = 0) -> AsyncIterator[RunLog]:
-        """Yields at once, and then whenever there are messages or the state has changed, until the run has ended."""
-        state = None
-        while True:
-            log = await self.log(scope, run_id, position=position)
-            if log.messages or log.ended or log.run.state != state:
-                yield log
-            if log.ended:
-                return
-            if log.position == position:
-                await asyncio.sleep(FOLLOW_SECONDS)
-            position, state = log.position, log.run.state
 
     async def cancel(self, scope: Scope, run_id: str) -> bool:
         """Returns False if it had ended. One that waits is recorded as skipped; any other ends as Cancelled."""
