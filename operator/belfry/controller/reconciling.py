@@ -56,6 +56,9 @@ class Reconciler:
         self._changed: OrderedDict[Key, None] = OrderedDict()
         self._stirred = asyncio.Event()
         self._timers = Timers()
+        self._undecided: set[Key] = set()
+        self.all_decided = asyncio.Event()
+        """Set once each trigger that was there at the start has had a decision."""
         install = settings.install
         self._gatherer = Gatherer(client, world, self.wake, install, clock())
         self._launcher = Launcher(client, world, store, install, self._launched)
@@ -83,6 +86,7 @@ class Reconciler:
         self._world.on_change = self.wake
         self._world.triggers.listeners.append(self._trigger_changed)
         self._take_stock()
+        self._undecided = set(self._changed)
         parts: list[Part] = [self._gatherer.lookups, self._gatherer.warnings, self._launcher, self.recorder]
         async with asyncio.TaskGroup() as tasks:
             for part in (*parts, self.inbox, self._chronicler, *self._chores):
@@ -94,6 +98,8 @@ class Reconciler:
             prepared_for = None
             while True:
                 self._work_a_slice()
+                if not self._undecided:
+                    self.all_decided.set()
                 first, now = self._timers.first(), clock()
                 if first and first != prepared_for and (first - now).total_seconds() <= LAST_SLEEP_SECONDS:
                     prepared_for = first
@@ -154,6 +160,7 @@ class Reconciler:
         self._changed.pop(key, None)
         if key in self._launcher.in_flight:
             return  # It is woken when the launch has ended.
+        self._undecided.discard(key)
         trigger, now = self._world.triggers.get(key), clock()
         if trigger is None or trigger.deleting:
             self._timers.set(key, None)
@@ -170,7 +177,8 @@ class Reconciler:
             )
             self._carry_out(trigger, facts, decide(trigger, facts, now), now)
         except Unknown:
-            return
+            if not self.all_decided.is_set():
+                self._undecided.add(key)
         except Exception:
             log.exception("Cannot reconcile %s/%s; the other triggers go on", *key)
             self._timers.set(key, now + PAUSE_AFTER_A_BUG)

@@ -17,6 +17,7 @@ from belfry.controller.world import World
 from belfry.store.store import Store
 
 SETTLE_SECONDS = 5
+HEAD_START_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
@@ -52,6 +53,9 @@ class Controller:
                 map(asyncio.create_task, (self._started.wait(), stop.wait())), return_when="FIRST_COMPLETED"
             )
             if not stop.is_set():
+                # Its replay of all objects would compete with arming them.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._reconciler.all_decided.wait(), HEAD_START_SECONDS)
                 # kopf looks for a kind only once, so it starts when a listing has shown that the CRDs are there.
                 await self._watcher.watch(stop)
                 with suppress(TimeoutError):
