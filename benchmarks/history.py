@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import json
 import sys
 import tempfile
 from datetime import UTC, datetime, timedelta
@@ -75,7 +76,7 @@ async def milliseconds(call):
     return (perf_counter() - began) * 1000
 
 
-async def measure(store, size):
+async def measure(store, size, label):
     early = START + timedelta(seconds=size // 10 * SECONDS_APART)
     deep = page_of([(early, "")] * 2, 1, lambda key: key).cursor
     yesterday = (START + timedelta(seconds=size * SECONDS_APART, days=-1)).date()
@@ -92,10 +93,10 @@ async def measure(store, size):
         "write of 1,000 records": lambda: store.write(batches.pop()),
     }
     for name, call in calls.items():
-        report(name, [await milliseconds(call()) for _ in range(9)])
+        report(f"{label}.{name}", [await milliseconds(call()) for _ in range(9)])
 
 
-async def measure_pruning(store):
+async def measure_pruning(store, label):
     async def prune():
         while await store.prune(START + timedelta(seconds=PRUNED_RUNS * SECONDS_APART)):
             pass
@@ -110,22 +111,22 @@ async def measure_pruning(store):
     naps, writes = await asyncio.gather(
         sample(lambda: asyncio.sleep(0.001)), sample(lambda: store.write([record(next(NAMES))]))
     )
-    report(f"pruning {PRUNED_RUNS:,} runs", [await pruning])
-    report("event-loop stall while pruning", [nap - 1 for nap in naps])
-    report("write of one record while pruning", writes)
+    report(f"{label}.pruning {PRUNED_RUNS:,} runs", [await pruning])
+    report(f"{label}.event-loop stall while pruning", [nap - 1 for nap in naps])
+    report(f"{label}.write of one record while pruning", writes)
 
 
 def report(name, samples):
-    print(f"  {name:36} median {median(samples):8.1f} ms   longest {max(samples):8.1f} ms", flush=True)
+    print(json.dumps({f"{name}.median_ms": median(samples), f"{name}.longest_ms": max(samples)}), flush=True)
 
 
 async def benchmark(url, size):
-    print(f"{url.partition(':')[0]}, {size:,} runs", flush=True)
+    label = f"history.{url.partition(':')[0]}"
     store = Store(url)
     await store.open()
     await asyncio.to_thread(fill, url, size)
-    await measure(store, size)
-    await measure_pruning(store)
+    await measure(store, size, label)
+    await measure_pruning(store, label)
     await store.close()
 
 

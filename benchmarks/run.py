@@ -38,6 +38,8 @@ SUITES = {
     "bursts": bursts,
     "turns": lambda rounds: collect("turns.py", rounds, 1, 20, node=True),
     "scale": lambda rounds: collect("scale.py", rounds, 1000, 10_000),
+    "interfaces": lambda rounds: collect("interfaces.py", rounds),
+    "history": lambda rounds: collect("history.py"),
     "webhooks": lambda rounds: [collect("webhooks.py") for _ in range(rounds)],
 }
 
