@@ -8,6 +8,7 @@ from belfry.api.channels import channel_routes
 from belfry.api.chats import chat_routes
 from belfry.api.errors import answer_errors
 from belfry.api.gateways import gateway_routes
+from belfry.api.page.routes import page_routes
 from belfry.api.projects import RootIsDefault, project_routes
 from belfry.api.runs import event_routes, run_routes
 from belfry.api.triggers import trigger_routes
@@ -31,6 +32,7 @@ def make_app(controller: Controller) -> FastAPI:
     app.include_router(run_routes(Runs(controller)))
     app.include_router(event_routes(Events(controller)))
     app.include_router(chat_routes(Chats(controller)))
+    app.include_router(page_routes(controller))
     app.add_middleware(RootIsDefault)
     answer_errors(app)
 
