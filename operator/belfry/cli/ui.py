@@ -73,6 +73,7 @@ class Door:
         reply = await self._connection.send(request.method, path, headers, await request.read() or None)
         kind = reply.headers.get("Content-Type", "text/plain")
         told = SAFEGUARDS | {"Content-Type": "text/html; charset=utf-8" if kind == WRAPPED_HTML else kind}
+        told["Cache-Control"] = reply.headers.get("Cache-Control", "no-store")
         if location := reply.headers.get(WRAPPED_LOCATION):
             told["Location"] = location
         return web.Response(status=reply.status, body=reply.body, headers=told)

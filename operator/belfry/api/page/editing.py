@@ -30,9 +30,8 @@ class Unsaved(Exception):
 
 
 def _written(scope: Scope, view: TriggerView | None) -> Json:
-    if view and view.spec:
-        return view.spec.model_dump(mode="json", exclude_unset=True)
-    return BLANK | {"project": scope.project}
+    written = view.spec.model_dump(mode="json", exclude_unset=True) if view and view.spec else BLANK
+    return written | {"project": scope.project}
 
 
 def _ceiling(settings: ProjectSpec) -> list[str]:

@@ -79,4 +79,4 @@ def render(request: Request, template: str, values: Mapping[str, object], status
 
 def redirect(request: Request, scope: Scope, path: str, **values: object) -> Response:
     header = WRAPPED_LOCATION if _is_wrapped(request) else "Location"
-    return Response(None, 303, SAFEGUARDS | {header: _home(request, scope) + path + query(**values)})
+    return Response(None, 303, SAFEGUARDS | {header: _home(request, scope) + path + query(**values).rstrip("?")})

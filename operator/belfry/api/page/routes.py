@@ -25,6 +25,7 @@ STATIC = {
     "editor.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
+KEPT_A_WHILE = {"Cache-Control": "private, max-age=300"}
 
 
 @cache
@@ -52,7 +53,7 @@ def page_routes(controller: Controller) -> APIRouter:
     async def static_file(name: str) -> Response:
         if name not in STATIC:
             raise NotFound(f"No such file: {name}")
-        return Response(_static(name), headers=SAFEGUARDS, media_type=STATIC[name])
+        return Response(_static(name), headers=SAFEGUARDS | KEPT_A_WHILE, media_type=STATIC[name])
 
     routes.include_router(trigger_pages(triggers))
     routes.include_router(editor_pages(triggers, world))

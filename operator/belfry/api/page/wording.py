@@ -52,7 +52,7 @@ TOOLS = {
     "Write": "Create files",
     "NotebookEdit": "Change notebooks",
     "Bash": "Run any command",
-    "Monitor": "Run and watch any command",
+    "Monitor": "Watch any command",
     "WebFetch": "Fetch a URL",
     "WebSearch": "Search the web",
     "Task": "Start a subagent",

@@ -22,6 +22,7 @@ export function morph(old, fresh) {
     const twin = child.id ? named.get(child.id) : alike && place;
     if (twin) morph(twin, child);
     if (twin && twin === place) place = place.nextSibling;
+    else if (twin && old.moveBefore) old.moveBefore(twin, place); // unlike insertBefore, it keeps the focus
     else old.insertBefore(twin || child, place);
   }
   while (place) {
