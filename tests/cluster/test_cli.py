@@ -57,8 +57,10 @@ def test_a_run_is_followed_answered_archived_and_acknowledged(live, operator, be
     assert [line.split()[2] for line in belfry("runs").splitlines()] == ["CAUSE", "reply", "request"]
     assert "assistant: Twice." in belfry("logs", replied["run"]["id"])
     assert belfry("archive", "probe") == f"{replied['run']['sessionId']} archived\n"
-    first, _ = belfry("events", "-o", "name").split()
-    assert belfry("ack", first) == belfry("ack", "--all") == "1 event acknowledged\n"
+    first, *others = belfry("events", "-o", "name").split()
+    assert belfry("ack", first) == "1 event acknowledged\n"
+    assert belfry.json("ack", "--all") == {"acknowledged": len(others)}
+    assert belfry("events") == ""
 
 
 def test_doctor_names_what_holds_each_trigger_back(ns, operator, belfry):
