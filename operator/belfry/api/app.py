@@ -8,6 +8,7 @@ from belfry.api.channels import channel_routes
 from belfry.api.chats import chat_routes
 from belfry.api.errors import answer_errors
 from belfry.api.gateways import gateway_routes
+from belfry.api.mcp import mcp_route
 from belfry.api.page.routes import page_routes
 from belfry.api.projects import RootIsDefault, project_routes
 from belfry.api.runs import event_routes, run_routes
@@ -34,6 +35,7 @@ def make_app(controller: Controller) -> FastAPI:
     app.include_router(chat_routes(Chats(controller)))
     app.include_router(page_routes(controller))
     app.add_middleware(RootIsDefault)
+    app.router.routes.append(mcp_route(controller, app.state.access))
     answer_errors(app)
 
     @app.get("/healthz", include_in_schema=False)

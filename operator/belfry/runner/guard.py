@@ -10,7 +10,7 @@ from typing import Any
 
 from claude_agent_sdk import HookMatcher
 
-from belfry.core.tools import ALIASES, is_granted, mcp_server_of
+from belfry.core.tools import ALIASES, OWN_SERVER, is_granted, is_own, mcp_server_of
 from belfry.model.base import Json
 from belfry.model.run import Turn
 from belfry.runner.reports import Ending, failed, out_of_turns
@@ -30,6 +30,7 @@ class Guard(Ending):
         self._tools_checked = asyncio.Event()
         self._model_requests = 0
         self.refused_calls: list[Json] = []
+        self.note: str | None = None
 
     def note_start(self, offered: list[str], servers: Sequence[Json] = ()) -> None:
         """The main agent starts on the prompt, or again on news from the background, with these tools."""
@@ -43,7 +44,11 @@ class Guard(Ending):
     def _check_nothing_is_absent(self, offered: list[str], servers: Sequence[Json]) -> None:
         connected = {server["name"] for server in servers if server["status"] == "connected"}
         absent = sorted(tool for tool in self._granted.difference(offered) if not tool.endswith("*"))
-        if down := [name for name in self._turn.mcp_servers if name not in connected]:
+        # A schedule fires while the operator is away, and most of its work needs none of the operator's tools.
+        if any(map(is_own, absent)):
+            self.note = f"the operator did not answer at the start, so the run went without the tools of {OWN_SERVER}"
+            absent = [tool for tool in absent if not is_own(tool)]
+        if down := [name for name in self._turn.mcp_servers if name not in connected and name != OWN_SERVER]:
             cause = f"no connection to the MCP server {', '.join(down)}; the log of the gateway container says why"
             self.end(failed("McpServerFailed", cause))
         elif lacking := [tool for tool in absent if mcp_server_of(tool) in connected]:

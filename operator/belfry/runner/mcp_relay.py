@@ -7,7 +7,7 @@ to the real server, and all that crosses is the name and the arguments of a gran
 import asyncio
 import logging
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,10 +15,11 @@ from aiohttp import web
 
 from belfry import __version__
 from belfry.core.pods import header_variable, socket_dir
+from belfry.core.tools import OWN_SERVER
 from belfry.model.base import Json
 from belfry.model.pods import McpServer
 from belfry.model.run import Setup, Turn
-from belfry.runner.mcp_relay_http import HttpTransport
+from belfry.runner.mcp_relay_http import HttpTransport, OperatorTransport
 from belfry.runner.mcp_relay_messages import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -41,14 +42,24 @@ KEEP_ALIVE_SECONDS = 10.0
 REQUESTS_AT_ONCE = 16
 log = logging.getLogger("belfry.runner")
 
+# Awaited before each call of a tool. A held run may greet its servers and list their tools, and no more.
+MayCall = Callable[[], Awaitable[bool]]
 
-def mcp_app(turn: Turn, setup: Setup) -> web.Application:
-    app = web.Application()
+
+def mcp_app(
+    turn: Turn, setup: Setup, token_file: Path | None = None, may_call: MayCall | None = None
+) -> web.Application:
+    relays: dict[str, _Relay] = {}
     for index, (name, server) in enumerate(setup.mcp_servers.items()):
         hidden = {key: os.environ.get(header_variable(index, n), "") for n, key in enumerate(server.secret_headers)}
         # Of "Bearer abc", a server is as likely to quote only "abc".
         redactor = Redactor(part for value in hidden.values() for part in (value, *value.split()))
-        relay = _Relay(Session(name, _transport(index, server, hidden), turn.tools), redactor)
+        relays[name] = _Relay(Session(name, _transport(index, server, hidden), turn.tools), redactor, may_call)
+    if OWN_SERVER in turn.mcp_servers and setup.operator_url and token_file:
+        session = Session(OWN_SERVER, OperatorTransport(setup.operator_url, token_file), turn.tools)
+        relays[OWN_SERVER] = _Relay(session, Redactor([]), may_call)
+    app = web.Application()
+    for name, relay in relays.items():
         app.router.add_post(f"/{name}", relay.handle)
         app.cleanup_ctx.append(relay.lifetime)
     return app
@@ -61,8 +72,8 @@ def _transport(index: int, server: McpServer, secret_headers: dict[str, str]) ->
 
 
 class _Relay:
-    def __init__(self, session: Session, redactor: Redactor) -> None:
-        self._session, self._redactor = session, redactor
+    def __init__(self, session: Session, redactor: Redactor, may_call: MayCall | None) -> None:
+        self._session, self._redactor, self._may_call = session, redactor, may_call
         self._room = asyncio.Semaphore(REQUESTS_AT_ONCE)
         self._working: dict[str | int, asyncio.Task[Json]] = {}
 
@@ -109,6 +120,8 @@ class _Relay:
             case "tools/list", _:
                 return {"tools": await self._session.tools()}
             case "tools/call", {"name": str(tool), **rest} if isinstance(given := rest.get("arguments") or {}, dict):
+                if self._may_call and not await self._may_call():
+                    raise Refusal(INVALID_REQUEST, "the run is over")
                 return await self._session.call(tool, given)
             case "initialize" | "tools/call", _:
                 raise Refusal(INVALID_PARAMS, f"these are not the parameters of {method}")

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import aiohttp
 
@@ -21,6 +22,9 @@ from belfry.runner.mcp_relay_session import SessionExpired
 
 SESSION_HEADER, VERSION_HEADER = "mcp-session-id", "mcp-protocol-version"
 CONNECT_SECONDS = 10
+# The start of a run waits this long for an operator that is silent.
+OPERATOR_SECONDS = 15
+OPERATOR_CALL_SECONDS = 120
 _CONTENT_HEADERS = {"accept": "application/json, text/event-stream", "content-type": "application/json"}
 
 
@@ -109,6 +113,27 @@ class HttpTransport:
             elif message.get("id") == number:
                 return message
         return None
+
+
+class OperatorTransport(HttpTransport):
+    """To Belfry's own tools. The pod's token tells the operator which run is calling."""
+
+    def __init__(self, operator_url: str, token_file: Path) -> None:
+        super().__init__(f"{operator_url.rstrip('/')}/mcp", {})
+        self._token_file = token_file
+
+    async def send(self, message: Json) -> Json:
+        try:
+            token = self._token_file.read_text().strip()  # each time, since the kubelet renews it
+        except OSError as error:
+            raise ServerFault(f"cannot be called without the pod's token: {error}") from None
+        self._headers["authorization"] = f"Bearer {token}"
+        patience = OPERATOR_CALL_SECONDS if message.get("method") == "tools/call" else OPERATOR_SECONDS
+        try:
+            async with asyncio.timeout(patience):
+                return await super().send(message)
+        except TimeoutError:
+            raise ServerFault("did not answer in time") from None
 
 
 def _mend(status: int) -> str:
