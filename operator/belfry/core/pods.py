@@ -1,9 +1,13 @@
-"""The pod of a run. Each secret goes to the one container that needs it, and none to the agent's but by choice."""
+"""The pod of a run. Each secret goes to the one container that needs it, and none to the agent's but by choice.
+
+The size of a Job decides how fast the API server takes a burst, so nothing is said that Kubernetes assumes anyway.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
+from belfry.core.tools import OWN_SERVER
 from belfry.model import names
 from belfry.model.base import Json
 from belfry.model.history import TOKEN_AUDIENCE
@@ -13,11 +17,11 @@ from belfry.model.run import Setup, Turn
 from belfry.model.trigger import Run
 
 USER = 65532
-# Time for the runner to stop the turn, and for the gateway to hand over the transcript.
-GRACE_SECONDS = 30
+ON_DEMAND = "--on-demand"
 _JOB_NAME = "metadata.labels['batch.kubernetes.io/job-name']"
 _SMALL = {"requests": {"cpu": "20m", "memory": "64Mi"}, "limits": {"memory": "512Mi"}}
 _LARGE = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "2Gi"}}
+_HOME = {"name": "HOME", "value": names.HOME_DIR}
 # Root owns the volume, so git would refuse to work in it. This is `git -c`, which leaves GIT_CONFIG_COUNT to users.
 _TRUST_THE_CHECKOUT = {"name": "GIT_CONFIG_PARAMETERS", "value": f"'safe.directory={names.WORKSPACE_DIR}'"}
 
@@ -44,7 +48,7 @@ def socket_dir(server: int) -> str:
 
 
 def pod_template(project: ProjectSpec, run: Run, turn: Turn, install: Install, *, keeper: bool) -> Json:
-    servers = {name: project.mcp_servers[name] for name in turn.mcp_servers}
+    servers = {name: project.mcp_servers[name] for name in turn.mcp_servers if name != OWN_SERVER}
     setup = Setup(operator_url=install.operator_url, git=project.workspace.git, mcp_servers=servers)
     workspace = [volume_mount("workspace", names.WORKSPACE_DIR)]
     if project.workspace.persistent_volume_claim and not keeper:
@@ -58,17 +62,21 @@ def pod_template(project: ProjectSpec, run: Run, turn: Turn, install: Install, *
     in_workspace += [_stdio_server(index, server, pod, workspace, install) for index, server in stdio.items()]
     for container in in_workspace if setup.git else ():
         container["env"].append(_TRUST_THE_CHECKOUT)
+    refresh = [_refresh(project, install)] if setup.git and turn.held_until else []
+    for container in in_workspace[1:] if refresh else ():
+        container["args"].append(ON_DEMAND)
+    containers = [in_workspace[0], _gateway(project, servers, stdio, install), *in_workspace[1:], *refresh]
+    checkout = [_checkout(names.CHECKOUT_CONTAINER, project, install)] if setup.git else []
     spec = pod_basics(pod, install) | {
         "restartPolicy": "Never",
-        "terminationGracePeriodSeconds": GRACE_SECONDS,
-        "initContainers": [_checkout(project, install)] if setup.git else [],
+        "initContainers": checkout,
         # The gateway is no init container that restarts: a restart would forget what was spent, and the kubelet
         # would hold the agent back until it had seen it start.
-        "containers": [in_workspace[0], _gateway(project, servers, stdio, install), *in_workspace[1:]],
-        "volumes": _volumes(project, run, stdio),
+        "containers": containers,
+        "volumes": _volumes(project, run, [*checkout, *containers]),
     }
     annotations = {
-        names.TURN: turn.model_dump_json(exclude_none=True),
+        names.TURN: _described(turn),
         names.SETUP: setup.model_dump_json(exclude_defaults=True),
         "kubectl.kubernetes.io/default-container": names.AGENT_CONTAINER,
         # A turn is never retried, so it should not be moved.
@@ -99,16 +107,26 @@ def pod_basics(pod: PodSettings, install: Install) -> Json:
 
 
 def token_volume(audience: str) -> Json:
-    token = {"audience": audience, "expirationSeconds": 3600, "path": names.TOKEN_NAME}
-    return {"name": "token", "projected": {"sources": [{"serviceAccountToken": token}]}}
+    return {"name": "token", "projected": {"sources": [_token(audience)]}}
+
+
+def _token(audience: str) -> Json:
+    return {"serviceAccountToken": {"audience": audience, "path": names.TOKEN_NAME}}
+
+
+def _described(turn: Turn) -> str:
+    """The limits are always there, since an image of another version may have other defaults."""
+    limits = {"max_cost_usd", "idle_timeout_seconds"}
+    plain = {name for name, field in Turn.model_fields.items() if getattr(turn, name) == field.default}
+    return turn.model_dump_json(exclude=plain - limits)
 
 
 def _agent(pod: PodSettings, run: Run, workspace: list[Json], install: Install) -> Json:
     mounts = [volume_mount("turn", names.TURN_DIR), *workspace, *_scratch(names.AGENT_CONTAINER)]
     if run.prompts_from:
         mounts.append(volume_mount("prompts", names.PROMPTS_DIR))
-    return runner_container(names.AGENT_CONTAINER, "agent", install, map(_variable, pod.env), mounts) | {
-        "image": pod.image or install.agent_image,
+    env = [_HOME, *map(_variable, pod.env)]
+    return runner_container(names.AGENT_CONTAINER, "agent", install, env, mounts, pod.image) | {
         "workingDir": names.WORKSPACE_DIR,
         "resources": _resources(pod),
     }
@@ -124,25 +142,30 @@ def _gateway(project: ProjectSpec, servers: Mapping[str, McpServer], stdio: Iter
         env += [
             _from_secret(header_variable(index, n), ref.wire()) for n, ref in enumerate(server.secret_headers.values())
         ]
-    mounts = [volume_mount("setup", names.SETUP_DIR), volume_mount("token", names.TOKEN_DIR)]
+    mounts = [volume_mount("gateway", names.SETUP_DIR)]
     mounts += [volume_mount(f"mcp-{index}", socket_dir(index)) for index in stdio]
     return runner_container(names.GATEWAY_CONTAINER, "gateway", install, env, mounts)
 
 
-def _checkout(project: ProjectSpec, install: Install) -> Json:
+def _checkout(name: str, project: ProjectSpec, install: Install) -> Json:
     mounts = [
         volume_mount("setup", names.SETUP_DIR),
         volume_mount("workspace", names.WORKSPACE_DIR),
-        *_scratch("checkout"),
+        volume_mount("git-tmp", "/tmp"),
     ]
     if project.workspace.git and project.workspace.git.secret_name:
         mounts.append(volume_mount("git", names.GIT_SECRET_DIR))
-    return runner_container(names.CHECKOUT_CONTAINER, "checkout", install, [], mounts) | {"resources": _LARGE}
+    return runner_container(name, name, install, [], mounts) | {"resources": _LARGE}
+
+
+def _refresh(project: ProjectSpec, install: Install) -> Json:
+    """Unlike an init container's, its requests add to the pod's."""
+    return _checkout(names.REFRESH_CONTAINER, project, install) | {"resources": _SMALL | {"limits": _LARGE["limits"]}}
 
 
 def _stdio_server(index: int, server: McpServer, pod: PodSettings, workspace: list[Json], install: Install) -> Json:
     name = f"mcp-{index}"
-    env = [_variable(EnvVar(name=key, value=value)) for key, value in server.env.items()]
+    env = [_HOME, *(_variable(EnvVar(name=key, value=value)) for key, value in server.env.items())]
     env += [_from_secret(key, ref.wire()) for key, ref in server.secret_env.items()]
     mounts = [
         volume_mount("setup", names.SETUP_DIR),
@@ -150,22 +173,24 @@ def _stdio_server(index: int, server: McpServer, pod: PodSettings, workspace: li
         *workspace,
         *_scratch(name),
     ]
-    return runner_container(name, "stdio_bridge", install, env, mounts) | {
+    return runner_container(name, "stdio_bridge", install, env, mounts, pod.image) | {
         "args": [str(index)],
-        "image": pod.image or install.agent_image,
         "workingDir": names.WORKSPACE_DIR,
         "resources": _SMALL | {"limits": _LARGE["limits"]},
     }
 
 
-def runner_container(name: str, module: str, install: Install, env: Iterable[Json], mounts: list[Json]) -> Json:
-    return {
+def runner_container(
+    name: str, module: str, install: Install, env: list[Json], mounts: list[Json], image: str | None = None
+) -> Json:
+    image = image or install.agent_image
+    container = {
         "name": name,
-        "image": install.agent_image,
-        "imagePullPolicy": install.pull_policy,
+        "image": image,
+        "imagePullPolicy": None if install.pull_policy == _assumed_pull_policy(image) else install.pull_policy,
         # Isolated, so that nothing in the workspace, in HOME or in the environment is imported.
         "command": [names.PYTHON, "-I", "-u", "-m", f"belfry.runner.{module}"],
-        "env": [{"name": "HOME", "value": names.HOME_DIR}, *env],
+        "env": env,
         "volumeMounts": mounts,
         "resources": _SMALL,
         "terminationMessagePolicy": "FallbackToLogsOnError",
@@ -175,31 +200,36 @@ def runner_container(name: str, module: str, install: Install, env: Iterable[Jso
             "capabilities": {"drop": ["ALL"]},
         },
     }
+    return _without_empty(container)
 
 
-def _volumes(project: ProjectSpec, run: Run, stdio: Iterable[int]) -> list[Json]:
-    described = [
-        _field(names.TURN_NAME, f"metadata.annotations['{names.TURN}']"),
-        _field(names.JOB_NAME, _JOB_NAME),
-        _field(names.NAMESPACE_NAME, "metadata.namespace"),
-    ]
+def _assumed_pull_policy(image: str) -> str:
+    name, _, digest = image.partition("@")
+    tag = name.rpartition("/")[2].partition(":")[2]
+    return "Always" if tag == "latest" or not (tag or digest) else "IfNotPresent"
+
+
+def _volumes(project: ProjectSpec, run: Run, containers: list[Json]) -> list[Json]:
+    """Those that are mounted. One that names no source is an emptyDir."""
+    turn = _field(names.TURN_NAME, f"metadata.annotations['{names.TURN}']")
     setup = _field(names.SETUP_NAME, f"metadata.annotations['{names.SETUP}']")
-    git, claim = project.workspace.git, project.workspace.persistent_volume_claim
-    volumes: list[Json] = [
-        {"name": "turn", "downwardAPI": {"items": described}},
-        {"name": "setup", "downwardAPI": {"items": [*described, setup]}},
-        token_volume(TOKEN_AUDIENCE),
-        {"name": "workspace"} | ({"persistentVolumeClaim": claim.wire()} if claim else {"emptyDir": {}}),
-        {"name": "scratch", "emptyDir": {}},
-        *({"name": f"mcp-{index}", "emptyDir": {}} for index in stdio),
-    ]
-    if git and git.secret_name:
-        volumes.append({"name": "git", "secret": {"secretName": git.secret_name}})
+    run_names = [_field(names.JOB_NAME, _JOB_NAME), _field(names.NAMESPACE_NAME, "metadata.namespace")]
+    sources: dict[str, Json] = {
+        "turn": {"downwardAPI": {"items": [turn, *run_names]}},
+        "gateway": {"projected": {"sources": [{"downwardAPI": {"items": [turn, setup]}}, _token(TOKEN_AUDIENCE)]}},
+        # For the containers that must not have the token.
+        "setup": {"downwardAPI": {"items": [setup]}},
+    }
+    if claim := project.workspace.persistent_volume_claim:
+        sources["workspace"] = {"persistentVolumeClaim": claim.wire()}
+    if git := project.workspace.git:
+        sources["git"] = {"secret": {"secretName": git.secret_name}}
     if run.prompts_from:
         # Optional, so that a missing file is a run that fails with that cause and not a pod that never starts.
         items = [{"key": run.prompt_file, "path": run.prompt_file}]
-        volumes.append({"name": "prompts", "configMap": {"name": run.prompts_from, "items": items, "optional": True}})
-    return volumes
+        sources["prompts"] = {"configMap": {"name": run.prompts_from, "items": items, "optional": True}}
+    mounted = dict.fromkeys(mount["name"] for container in containers for mount in container["volumeMounts"])
+    return [{"name": name} | sources.get(name, {}) for name in mounted]
 
 
 def _resources(pod: PodSettings) -> Json:
@@ -221,10 +251,7 @@ def _from_secret(name: str, ref: Json) -> Json:
 
 
 def _scratch(container: str) -> list[Json]:
-    return [
-        volume_mount("scratch", names.HOME_DIR, subPath=f"{container}-home"),
-        volume_mount("scratch", "/tmp", subPath=f"{container}-tmp"),
-    ]
+    return [volume_mount(f"{container}-home", names.HOME_DIR), volume_mount(f"{container}-tmp", "/tmp")]
 
 
 def volume_mount(volume: str, path: str, **options: object) -> Json:

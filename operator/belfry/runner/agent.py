@@ -6,15 +6,15 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import Any
 
 from belfry.core.payloads import with_payloads
 from belfry.core.sessions import fresh_session_id
 from belfry.model import names
-from belfry.model.history import RunResult
+from belfry.model.history import Claim, RunResult
 from belfry.model.run import Report, Turn
 from belfry.runner.curator import Curator
 from belfry.runner.environment import tidy_environment
+from belfry.runner.loading import without_certificates, without_collecting
 from belfry.runner.logs import log_to_stdout
 from belfry.runner.messages import LOOPBACK, FromAgent, gateway_port
 from belfry.runner.processes import adopt_orphans, kill_descendants
@@ -57,39 +57,62 @@ async def _run_on_the_lifeline(turn: Turn, session_id: str, redactor: Redactor) 
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.end, TERMINATED)
     # Only now: these are slow to load, and a container's first process drops signals that it has no handler for.
-    from belfry.runner.lifeline import Lifeline
-    from belfry.runner.turn import run_turn
+    with without_collecting():
+        with without_certificates():
+            from belfry.runner.lifeline import Lifeline
+        from belfry.runner.turn import run_turn
 
     gateway_url = f"http://{LOOPBACK}:{gateway_port()}"
     lifeline = Lifeline(stop.end)
     transcript = Transcript(session_id, lambda entry: lifeline.send(FromAgent(entry=entry)), redactor)
-    async with lifeline.held(gateway_url):
-        if turn.prompt_file:
-            try:
-                turn = turn.model_copy(update={"prompt": read_prompt(turn.prompt_file)})
-            except ValueError as error:
-                stop.end(failed("PromptFileUnusable", str(error)))
-        # Early, so that the prompt is kept even if this container is killed.
-        lifeline.send(FromAgent(result=RunResult(prompt=redactor.json(turn.prompt))))
-        news: list[asyncio.Future[Any]] = [lifeline.claim, stop.report]
-        await asyncio.wait(news, return_when=asyncio.FIRST_COMPLETED)
-        curator = None
+    prompt: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+
+    async def run() -> tuple[Report, RunResult]:
+        report, result = await run_turn(turn, prompt, gateway_url, transcript, redactor, stop)
+        stop.end(report)  # a runtime that fails to start ends the hold
+        return report, result
+
+    def instruction(claim: Claim | None) -> str:
+        text = turn.prompt
         try:
-            curator = Curator(Path.cwd()) if turn.curator else None
+            text = read_prompt(turn.prompt_file, claim.prompt if claim else None) if turn.prompt_file else text
         except ValueError as error:
-            stop.end(failed("FileUnusable", str(error)))
-        if stop.report.done():
-            report = stop.report.result()
-        else:
+            stop.end(failed("PromptFileUnusable", str(error)))
+        # Early, so that the prompt is kept even if this container is killed.
+        lifeline.send(FromAgent(result=RunResult(prompt=redactor.json(text))))
+        return text
+
+    async with lifeline.held(gateway_url):
+        text = "" if turn.held_until else instruction(None)
+        await stop.unless_over(lifeline.claim, lifeline.may_prepare)
+        running = asyncio.create_task(run()) if lifeline.may_prepare.done() else None
+        await stop.unless_over(lifeline.claim)
+        if turn.held_until and not stop.report.done():
+            text = instruction(lifeline.claim.result())
+        curator = _curator(stop) if turn.curator else None
+        if not stop.report.done():
             claim = lifeline.claim.result()
             transcript.continue_from(claim)
-            prompt = (curator.prompt if curator else with_payloads)(turn.prompt, claim.payloads)
-            report, result = await run_turn(
-                turn.model_copy(update={"prompt": prompt}), gateway_url, transcript, redactor, stop
-            )
+            if (text := (curator.prompt if curator else with_payloads)(text, claim.payloads)).strip():
+                prompt.set_result(text)
+                running = running or asyncio.create_task(run())
+            else:  # the runtime would report success without asking the model
+                stop.end(failed("StartFailed", "run.prompt is blank; say what the agent should do"))
+        if running:
+            report, result = await running
             report = curator.apply(report, result.answer) if curator else report
             lifeline.send(FromAgent(result=result))
+        else:
+            report = stop.report.result()
         return await lifeline.say_goodbye(fitted(Report.model_validate(redactor.json(report.model_dump()))))
+
+
+def _curator(stop: Ending) -> Curator | None:
+    try:
+        return Curator(Path.cwd())
+    except ValueError as error:
+        stop.end(failed("FileUnusable", str(error)))
+        return None
 
 
 def _log_ending(report: Report) -> None:

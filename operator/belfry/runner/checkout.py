@@ -1,6 +1,7 @@
 """The init container's command: clones the Project's repository into the workspace, or reports why it cannot."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -32,9 +33,7 @@ def main() -> int:
     # A container's first process drops signals that it has no handler for.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        git = Setup.model_validate_json(Path(names.SETUP_DIR, names.SETUP_NAME).read_bytes()).git
-        assert git
-        print(check_out(git, Path(names.GIT_SECRET_DIR), Path(names.WORKSPACE_DIR)))
+        print(check_out_the_workspace())
     except (CheckoutFailed, OSError) as error:
         return _report(failed("CheckoutFailed", str(error)))
     except KeyboardInterrupt:
@@ -42,14 +41,23 @@ def main() -> int:
     return 0
 
 
-def check_out(git: Git, secret_dir: Path, workspace: Path) -> str:
-    """Returns a line for the log. Raises CheckoutFailed."""
+def check_out_the_workspace(*, again: bool = False) -> str:
+    setup = Path(os.environ.get("BELFRY_SETUP_DIR") or names.SETUP_DIR, names.SETUP_NAME)
+    git = Setup.model_validate_json(setup.read_bytes()).git
+    assert git
+    secret_dir = Path(os.environ.get("BELFRY_GIT_SECRET_DIR") or names.GIT_SECRET_DIR)
+    return check_out(git, secret_dir, Path(os.environ.get("BELFRY_WORKSPACE_DIR") or names.WORKSPACE_DIR), again=again)
+
+
+def check_out(git: Git, secret_dir: Path, workspace: Path, *, again: bool = False) -> str:
+    """Returns a line for the log. Raises CheckoutFailed. `again` is for a checkout that nothing has worked in yet."""
     fields = ("workspace.git.url", check_git_url, git.url), ("workspace.git.branch", check_branch, git.branch)
     if problems := unparsed(*fields):
         raise CheckoutFailed(listed(problems))
     with TemporaryDirectory() as scratch:
         try:
-            return _Checkout(git, access_to(git, secret_dir, Path(scratch)), workspace).make()
+            checkout = _Checkout(git, access_to(git, secret_dir, Path(scratch)), workspace)
+            return checkout.update() if again else checkout.make()
         except GitFailed as error:
             raise CheckoutFailed(f"cannot clone {git.url}: {explained(git, str(error))}") from None
 
@@ -72,7 +80,7 @@ class _Checkout:
             # The run's first commit will begin the branch.
             self._clone(None)
             self._git("symbolic-ref", "HEAD", f"refs/heads/{branch}")
-        commit = self._git("rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--")
+        commit = self._commit()
         if not commit and (branches := self._branches()):
             raise CheckoutFailed(f"{url} has no default branch; set workspace.git.branch to one of {branches}")
         for key, value in IDENTITY.items():
@@ -80,6 +88,37 @@ class _Checkout:
         # A shallow clone tracks one branch, and would not know the one that the run pushes.
         self._git("config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
         return f"Checked out {url} at {commit}" if commit else f"Checked out {url}, which is empty"
+
+    def update(self) -> str:
+        url, depth = self._remote.url, self._remote.depth
+        branch, commit = self._git("branch", "--show-current"), self._commit()
+        ref = f"refs/heads/{branch}" if branch else f"refs/tags/{self._remote.branch}"
+        listing = self._git_with_retries("ls-remote", "--symref", "--", url, "HEAD", ref, f"{ref}^{{}}")
+        lines = [line.split("\t") for line in listing.splitlines()]
+        heads = [target for target, name in lines if name.removesuffix("^{}") == ref]
+        still_wanted = self._remote.branch or [f"ref: {ref}", "HEAD"] in lines
+        if still_wanted and commit in heads and depth:
+            return f"{url} is still at {commit}"
+        if not (still_wanted and branch and commit and heads):
+            # Rare: another default branch, a moved tag, a branch that has come or gone. A clone knows them all.
+            self._clear()
+            return self.make()
+        tracking = f"refs/remotes/origin/{branch}"
+        everything = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"]
+        wanted = [f"--depth={depth}", "--", url, f"+{ref}:{tracking}"] if depth else ["--prune", "--", url, *everything]
+        self._git_with_retries("fetch", "--quiet", "--no-recurse-submodules", "--no-auto-gc", *wanted)
+        self._git("reset", "--quiet", "--hard", tracking, "--")
+        return f"Updated {url} to {self._commit()}"
+
+    def _commit(self) -> str:
+        return self._git("rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--")
+
+    def _clear(self) -> None:
+        for entry in self._workspace.iterdir():
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
 
     def _clone(self, branch: str | None) -> None:
         options = [f"--branch={branch}"] if branch else []

@@ -23,6 +23,7 @@ class Lifeline:
         self._outbox: asyncio.Queue[FromAgent] = asyncio.Queue()
         self._final: Report | None = None
         self._ended = asyncio.Event()
+        self.may_prepare: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.claim: asyncio.Future[Claim] = asyncio.get_running_loop().create_future()
 
     def send(self, message: FromAgent) -> None:
@@ -46,7 +47,7 @@ class Lifeline:
 
     async def _hold(self, gateway_url: str) -> None:
         try:
-            async with ClientSession() as http, await _connect(http, gateway_url) as socket:
+            async with ClientSession() as http, await connect(http, gateway_url + LIFELINE_ROUTE) as socket:
                 speaking = asyncio.create_task(self._speak(socket))
                 try:
                     await self._listen(socket)
@@ -64,6 +65,8 @@ class Lifeline:
             self._final = message.final
             if message.stop:
                 self._stop(message.stop)
+            if message.prepare:
+                self.may_prepare.set_result(None)
             if message.start:
                 self.claim.set_result(message.start)
 
@@ -77,9 +80,9 @@ class Lifeline:
                 await socket.send_str(message.model_dump_json())
 
 
-async def _connect(http: ClientSession, gateway_url: str) -> ClientWebSocketResponse:
+async def connect(http: ClientSession, url: str) -> ClientWebSocketResponse:
     async with asyncio.timeout(CONNECT_SECONDS):
         while True:
             with suppress(ClientConnectorError):  # both containers start at the same moment
-                return await http.ws_connect(gateway_url + LIFELINE_ROUTE, max_msg_size=0)
+                return await http.ws_connect(url, max_msg_size=0)
             await asyncio.sleep(0.02)

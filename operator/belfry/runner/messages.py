@@ -8,6 +8,7 @@ from belfry.model.history import Claim, RunResult
 from belfry.model.run import Report
 
 LIFELINE_ROUTE = "/lifeline"
+REFRESH_ROUTE = "/refresh"
 LOOPBACK = "127.0.0.1"
 
 
@@ -24,6 +25,8 @@ class FromAgent(Record):
 
 
 class FromGateway(Record):
+    prepare: bool = False
+    """The run is held, and its runtime may start ahead."""
     start: Claim | None = None
     stop: Report | None = None
     final: Report | None = None

@@ -8,26 +8,42 @@ from belfry.core.quoting import quoted
 from belfry.model.run import PromptFile
 
 
-def read_prompt(file: PromptFile) -> str:
-    """Raises ValueError, which names the file and the cause."""
-    place = f"the prompt file {quoted(file.name)} in {file.origin}"
+def read_prompt(file: PromptFile, current: str | None = None) -> str:
+    """`current` stands in for a file whose volume may lag, and is empty if that is gone.
+
+    Raises ValueError, which names the file and the cause.
+    """
+    try:
+        content = _content(file) if current is None else _current_content(current)
+        prompt = content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        check_prompt(prompt)
+    except (OSError, ValueError) as error:
+        cause = f"cannot be read as UTF-8: {error}" if isinstance(error, OSError | UnicodeError) else error
+        raise ValueError(f"the prompt file {quoted(file.name)} in {file.origin} {cause}") from None
+    return prompt
+
+
+def _content(file: PromptFile) -> bytes:
     # The folder itself is not resolved, since it may be a link that leads out.
     folder = Path(file.root).resolve() / file.folder
     path = Path(os.path.realpath(folder / file.name))
     if not path.is_relative_to(folder):
-        raise ValueError(f"{place} is a link that leads out of it")
+        raise ValueError("is a link that leads out of it")
     if not path.is_file():
-        raise ValueError(f"{place} does not exist")
+        raise ValueError("does not exist")
     if path.suffix.lower() != ".md":
-        raise ValueError(f"{place} is a link to a file that does not end in .md")
-    if path.stat().st_size > MAX_PROMPT_BYTES:
-        raise ValueError(f"{place} has {path.stat().st_size:,} bytes, and the limit is {MAX_PROMPT_BYTES:,}")
-    try:
-        prompt = path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise ValueError(f"{place} cannot be read as UTF-8: {error}") from None
-    try:
-        check_prompt(prompt)
-    except ValueError as error:
-        raise ValueError(f"{place} {error}") from None
-    return prompt
+        raise ValueError("is a link to a file that does not end in .md")
+    _check_size(path.stat().st_size)
+    return path.read_bytes()
+
+
+def _current_content(text: str) -> bytes:
+    if not text:
+        raise ValueError("does not exist, or is empty")
+    _check_size(len(content := text.encode()))
+    return content
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_PROMPT_BYTES:
+        raise ValueError(f"has {size:,} bytes, and the limit is {MAX_PROMPT_BYTES:,}")

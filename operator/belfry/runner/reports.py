@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from typing import Any
 
 from belfry.model.run import Report, Turn
 
@@ -28,6 +29,10 @@ class Ending:
     def end(self, report: Report) -> None:
         if not self.report.done():
             self.report.set_result(report)
+
+    async def unless_over(self, *awaited: asyncio.Future[Any]) -> None:
+        """Waits for the first of them, or for an ending."""
+        await asyncio.wait([*awaited, self.report], return_when=asyncio.FIRST_COMPLETED)
 
 
 def failed(reason: str, cause: str) -> Report:

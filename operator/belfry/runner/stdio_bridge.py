@@ -12,7 +12,7 @@ from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
 from pathlib import Path
 
-from belfry.core.pods import socket_dir
+from belfry.core.pods import ON_DEMAND, socket_dir
 from belfry.model import names
 from belfry.model.pods import McpServer
 from belfry.model.run import Setup
@@ -37,16 +37,20 @@ def main() -> None:
     setup = Setup.model_validate_json(Path(names.SETUP_DIR, names.SETUP_NAME).read_bytes())
     # A container's first process drops signals that it has no handler for.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
-    asyncio.run(bridge(list(setup.mcp_servers.values())[index], Path(socket_dir(index), SOCKET_NAME)))
+    server = list(setup.mcp_servers.values())[index]
+    asyncio.run(bridge(server, Path(socket_dir(index), SOCKET_NAME), on_demand=ON_DEMAND in sys.argv))
 
 
-async def bridge(server: McpServer, socket: Path) -> None:
+async def bridge(server: McpServer, socket: Path, *, on_demand: bool = False) -> None:
+    """`on_demand` keeps the server out of a checkout that has yet to be brought up to date, with credentials."""
     if not (gateway := await _connect(socket)):
         print("The gateway is not there, so the server is not started.")
         return
     reader, writer = gateway
     try:
-        await _run(server, reader, writer)
+        first = await reader.read(1) if on_demand else b""
+        if first or not on_demand:
+            await _run(server, first, reader, writer)
     finally:
         writer.close()
 
@@ -66,7 +70,7 @@ async def _connect(socket: Path) -> tuple[StreamReader, StreamWriter] | None:
     return None
 
 
-async def _run(server: McpServer, reader: StreamReader, writer: StreamWriter) -> None:
+async def _run(server: McpServer, first: bytes, reader: StreamReader, writer: StreamWriter) -> None:
     assert server.command
     # `echo` and --from-file leave a newline at the end.
     secret_env = {name: os.environ.get(name, "").rstrip("\r\n") for name in server.secret_env}
@@ -79,6 +83,8 @@ async def _run(server: McpServer, reader: StreamReader, writer: StreamWriter) ->
         _announce_end(writer, f"cannot be started: {error}; its command has to be a program in pod.image")
         await _pass_requests(reader, None)
         return
+    assert process.stdin
+    process.stdin.write(first)
     answers = asyncio.create_task(_pass_answers(process, writer, Redactor(secret_env.values())))
     try:
         await _pass_requests(reader, process.stdin)

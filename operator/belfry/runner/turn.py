@@ -15,7 +15,7 @@ from belfry.runner.options import sdk_options
 from belfry.runner.processes import kill_children
 from belfry.runner.progress import Progress
 from belfry.runner.redaction import Redactor
-from belfry.runner.reports import Ending, failed, stalled, timed_out
+from belfry.runner.reports import Ending, stalled, timed_out
 from belfry.runner.results import run_result
 from belfry.runner.transcript import Transcript
 
@@ -26,18 +26,17 @@ STOP_GRACE_SECONDS = 5
 
 
 async def run_turn(
-    turn: Turn, gateway_url: str, transcript: Transcript, redactor: Redactor, stop: Ending
+    turn: Turn, prompt: asyncio.Future[str], gateway_url: str, transcript: Transcript, redactor: Redactor, stop: Ending
 ) -> tuple[Report, RunResult]:
     """Runs the turn in the working directory, until it ends, times out, stalls, or `stop` has an ending.
 
+    The runtime starts at once. The turn, and the time that it has, begin when `prompt` is there.
     One turn at a time per process: a hard stop kills all of the process's children.
     """
-    if not turn.prompt.strip():  # the runtime would report success without asking the model
-        return failed("StartFailed", "run.prompt is blank; say what the agent should do"), RunResult(prompt="")
-    timeout = asyncio.get_running_loop().call_later(turn.timeout_seconds, stop.end, timed_out(turn))
+    timeout = asyncio.create_task(_time_out(turn, prompt, stop))
     while True:
         guard, progress = Guard(turn), Progress(turn, redactor)
-        ending = await _attempt(turn, sdk_options(turn, gateway_url, transcript), guard, progress, stop)
+        ending = await _attempt(turn, prompt, sdk_options(turn, gateway_url, transcript), guard, progress, stop)
         broke = ending.reason in ("StartFailed", "RuntimeFailed", "ModelError")
         if not (broke and transcript.history and progress.may_have_choked_on_history()):
             break
@@ -47,15 +46,25 @@ async def run_turn(
     timeout.cancel()
     refused = list({call.get("tool_use_id"): call for call in guard.refused_calls + progress.denied_calls}.values())
     tools = sorted({call["tool_name"] for call in refused})
-    report = ending.model_copy(update={"refused_tools": tools or None, "note": transcript.note})
+    note = "; ".join(filter(None, [transcript.note, guard.note])) or None
+    report = ending.model_copy(update={"refused_tools": tools or None, "note": note})
     dropped = transcript.entries_dropped or progress.entries_dropped
-    return report, run_result(turn, ending, progress, refused, redactor, entries_dropped=dropped)
+    sent = turn.model_copy(update={"prompt": prompt.result()}) if prompt.done() else turn
+    return report, run_result(sent, ending, progress, refused, redactor, entries_dropped=dropped)
 
 
-async def _attempt(turn: Turn, options: ClaudeAgentOptions, guard: Guard, progress: Progress, stop: Ending) -> Report:
+async def _time_out(turn: Turn, prompt: asyncio.Future[str], stop: Ending) -> None:
+    await asyncio.wait([prompt])
+    await asyncio.sleep(turn.timeout_seconds)
+    stop.end(timed_out(turn))
+
+
+async def _attempt(
+    turn: Turn, prompt: asyncio.Future[str], options: ClaudeAgentOptions, guard: Guard, progress: Progress, stop: Ending
+) -> Report:
     options = replace(options, hooks=guard.hooks(), stderr=progress.note_stderr)
-    conversation = asyncio.create_task(_converse(turn, options, guard, progress))
-    watchdog = asyncio.create_task(_end_when_due(turn, guard, progress, stop))
+    conversation = asyncio.create_task(_converse(prompt, options, guard, progress))
+    watchdog = asyncio.create_task(_end_when_due(turn, prompt, guard, progress, stop))
     try:
         return await guard.report
     finally:
@@ -63,11 +72,12 @@ async def _attempt(turn: Turn, options: ClaudeAgentOptions, guard: Guard, progre
         await _wind_down(conversation)
 
 
-async def _converse(turn: Turn, options: ClaudeAgentOptions, guard: Guard, progress: Progress) -> None:
+async def _converse(prompt: asyncio.Future[str], options: ClaudeAgentOptions, guard: Guard, progress: Progress) -> None:
     try:
         async with ClaudeSDKClient(options) as client:
+            await guard.unless_over(prompt)
             if not guard.report.done():
-                await client.query(turn.prompt)
+                await client.query(prompt.result())
                 await _follow(client, guard, progress)
     except Exception as error:  # the SDK raises plain Exceptions too
         guard.end(progress.breakdown(str(error).partition("\n")[0] or repr(error)))
@@ -98,7 +108,11 @@ async def _interrupt_at_ending(client: ClaudeSDKClient, guard: Guard) -> None:
         await client.interrupt()
 
 
-async def _end_when_due(turn: Turn, guard: Guard, progress: Progress, stop: Ending) -> None:
+async def _end_when_due(
+    turn: Turn, prompt: asyncio.Future[str], guard: Guard, progress: Progress, stop: Ending
+) -> None:
+    await stop.unless_over(prompt)
+    progress.last_sign_of_life = time.monotonic()
     while not stop.report.done():
         patience = progress.last_sign_of_life + turn.idle_timeout_seconds - time.monotonic()
         if patience <= 0:

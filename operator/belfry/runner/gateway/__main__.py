@@ -9,6 +9,7 @@ from pathlib import Path
 from belfry.model import names
 from belfry.model.run import Statement, Usage
 from belfry.runner.gateway.settings import read_settings
+from belfry.runner.loading import without_collecting
 from belfry.runner.logs import log_to_stdout
 from belfry.runner.redaction import Redactor
 from belfry.runner.reports import failed, fitted
@@ -21,7 +22,8 @@ async def main() -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, terminated.set)
     # Only now: aiohttp is slow to load, and a container's first process drops signals that it has no handler for.
-    from belfry.runner.gateway.serving import serve
+    with without_collecting():
+        from belfry.runner.gateway.serving import serve
 
     try:
         settings = read_settings()

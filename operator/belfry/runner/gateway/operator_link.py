@@ -3,7 +3,9 @@
 import asyncio
 import json
 import logging
+import time
 from collections import deque
+from datetime import datetime
 
 from aiohttp import ClientError, ClientSession, ClientTimeout
 
@@ -17,10 +19,14 @@ from belfry.runner.reports import Ending, failed
 log = logging.getLogger(__name__)
 
 ALREADY_CLAIMED = Report(outcome="Cancelled", reason="AlreadyClaimed", summary="another pod has taken this run")
+WITHDRAWN = Report(outcome="Cancelled", reason="Withdrawn", summary="the held run was called off before it began")
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.1, 2
+# An operator that is back should find its held runs waiting.
+HELD_PAUSE_SECONDS = 0.25
 # Leaves room for what is around the entries.
 BATCH_BYTES = history.MAX_REQUEST_BYTES - 100
 _TIMEOUT = ClientTimeout(total=15, sock_connect=3)
+_HELD_TIMEOUT = ClientTimeout(total=history.HELD_CLAIM_SECONDS + 10, sock_connect=1.5)
 
 
 class OperatorLink:
@@ -38,6 +44,8 @@ class OperatorLink:
     async def claim(self) -> Claim | None:
         """None if the run must not start, in which case there is a verdict."""
         patience, turn = self._settings.patience, self._settings.turn
+        if turn.held_until:
+            return await self._await_release(turn.held_until)
         needed = "payload" if turn.inbound else "session" if turn.session_id else None
         try:
             if not self._settings.setup.operator_url:
@@ -54,6 +62,19 @@ class OperatorLink:
             return Claim(granted=True)
         self._verdict.end(failed("SessionUnavailable", f"cannot load the {needed} from the operator: {self._trouble}"))
         return None
+
+    async def _await_release(self, due: datetime) -> Claim | None:
+        """The clock can only end the wait. It never starts the turn."""
+        try:
+            async with asyncio.timeout(due.timestamp() + self._settings.patience.release - time.time()):
+                while True:
+                    again = time.monotonic() + HELD_PAUSE_SECONDS
+                    if claim := await self._try_claim():
+                        return claim if claim.granted else None
+                    await asyncio.sleep(again - time.monotonic())  # no time at all after a long poll
+        except TimeoutError:
+            self._verdict.end(failed("NotReleased", f"the operator has not released the held run: {self._trouble}"))
+            return None
 
     def add(self, entry: Json) -> None:
         text = json.dumps(entry, ensure_ascii=False, separators=(",", ":")).encode()
@@ -106,7 +127,7 @@ class OperatorLink:
             except ValueError:
                 self._note_trouble("its answer is no claim")
         if self._claim and not self._claim.granted:
-            self._verdict.end(ALREADY_CLAIMED)
+            self._verdict.end(WITHDRAWN if self._settings.turn.held_until else ALREADY_CLAIMED)
         return self._claim
 
     async def _insist(self, route: str, body: str) -> bool:
@@ -120,13 +141,20 @@ class OperatorLink:
 
     async def _post(self, route: str, body: str) -> tuple[int, bytes]:
         url = f"{self._settings.setup.operator_url}".rstrip("/") + route
+        held = route == history.CLAIM_ROUTE and self._settings.turn.held_until
         try:
             token = self._settings.token_file.read_text().strip()  # each time, since the kubelet renews it
             headers = {"authorization": f"Bearer {token}", "content-type": "application/json"}
             async with self._http.post(
-                url, data=body.encode(), headers=headers, allow_redirects=False, timeout=_TIMEOUT
+                url,
+                data=body.encode(),
+                headers=headers,
+                allow_redirects=False,
+                timeout=_HELD_TIMEOUT if held else _TIMEOUT,
             ) as response:
-                if response.status >= 300:
+                if response.status == history.STILL_HELD:
+                    self._trouble = "it says that the run is still held"
+                elif response.status >= 300:
                     self._note_trouble(f"it answers {route} with {response.status}")
                 return response.status, await response.read()
         except (ClientError, OSError) as error:

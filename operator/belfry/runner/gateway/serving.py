@@ -13,9 +13,10 @@ from belfry.runner.gateway.agent_link import AgentLink
 from belfry.runner.gateway.budget import Budget
 from belfry.runner.gateway.model_relay import MAX_BODY_BYTES, ModelRelay, api_error
 from belfry.runner.gateway.operator_link import OperatorLink
+from belfry.runner.gateway.refresh_link import RefreshLink
 from belfry.runner.gateway.settings import Settings
 from belfry.runner.gateway.upstream import Upstream
-from belfry.runner.messages import LIFELINE_ROUTE, LOOPBACK, FromGateway
+from belfry.runner.messages import LIFELINE_ROUTE, LOOPBACK, REFRESH_ROUTE, FromGateway
 from belfry.runner.redaction import Redactor
 from belfry.runner.reports import TERMINATED, Ending, failed, fitted
 
@@ -35,7 +36,9 @@ class _Gateway:
         redactor = Redactor(settings.secrets)
         self._operator = OperatorLink(settings, http, self._verdict)
         self._agent = AgentLink(settings, redactor, self._operator.add, self._verdict)
-        self._model = ModelRelay(settings.turn.tools, Upstream(settings, http), self._budget, redactor, self._verdict)
+        self._refresh = RefreshLink(self._verdict) if settings.turn.held_until and settings.setup.git else None
+        self._upstream = Upstream(settings, http)
+        self._model = ModelRelay(settings.turn.tools, self._upstream, self._budget, redactor, self._verdict)
         self._decided = asyncio.Event()
         self._open = True
         self._calls: set[asyncio.Task[Any]] = set()
@@ -58,12 +61,14 @@ class _Gateway:
             await server.cleanup()
 
     def _app(self) -> web.Application:
+        # Their relays hold back the calls of tools.
+        greeted_ahead = {f"/mcp/{name}" for name in self._settings.setup.mcp_servers if self._settings.prepares}
+
         @web.middleware
         async def only_during_the_run(request: web.Request, handler: Handler) -> web.StreamResponse:
-            if request.path == LIFELINE_ROUTE:
+            if request.path in (LIFELINE_ROUTE, REFRESH_ROUTE):
                 return await handler(request)
-            await self._decided.wait()
-            if not self._open or self._verdict.report.done():
+            if not (request.path in greeted_ahead and not self._decided.is_set()) and not await self._is_on():
                 return api_error(403, "the run is over")
             if call := asyncio.current_task():
                 self._calls.add(call)
@@ -72,11 +77,20 @@ class _Gateway:
 
         app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[only_during_the_run])
         app.add_routes([web.get(LIFELINE_ROUTE, self._agent.accept), *self._model.routes()])
+        if self._refresh:
+            app.add_routes([web.get(REFRESH_ROUTE, self._refresh.accept)])
         if self._settings.turn.mcp_servers:
             from belfry.runner.mcp_relay import mcp_app  # most runs need not wait for it to load
 
-            app.add_subapp("/mcp", mcp_app(self._settings.turn, self._settings.setup))
+            app.add_subapp(
+                "/mcp", mcp_app(self._settings.turn, self._settings.setup, self._settings.token_file, self._is_on)
+            )
         return app
+
+    async def _is_on(self) -> bool:
+        """Waits until the run has begun or never will."""
+        await self._decided.wait()
+        return self._open and not self._verdict.report.done()
 
     async def _serve_the_turn(self, server: web.AppRunner) -> None:
         await server.setup()
@@ -85,9 +99,11 @@ class _Gateway:
         except OSError as error:
             self._verdict.end(failed("StartFailed", f"the gateway cannot listen: {error}"))
             return
-        self._begin(self._claim_and_start())
+        starting = self._begin(self._claim_and_start())
         listening, terminated = self._begin(self._agent.listen()), self._begin(self._terminated.wait())
         await asyncio.wait([listening, terminated, self._verdict.report], return_when=asyncio.FIRST_COMPLETED)
+        if self._settings.turn.held_until and not self._decided.is_set():
+            starting.cancel()  # a release that comes now is too late
         if listening.done():
             return
         ending = self._verdict.report.result() if self._verdict.report.done() else TERMINATED
@@ -103,12 +119,17 @@ class _Gateway:
     async def _claim_and_start(self) -> None:
         if self._settings.fault:
             self._verdict.end(failed("StartFailed", self._settings.fault))
-        claim = await self._operator.claim()
-        self._decided.set()
-        if claim:
+        else:
+            self._begin(self._upstream.connect_ahead())
+        if self._settings.prepares:
+            self._begin(self._agent.tell(FromGateway(prepare=True)))
+        if claim := await self._operator.claim():
             self._delivery = self._begin(self._operator.deliver())
-            if not self._verdict.report.done():
-                await self._agent.start(FromGateway(start=claim))
+            if self._refresh:
+                await self._refresh.refresh(self._settings.patience.agent_start)
+        self._decided.set()
+        if claim and not self._verdict.report.done():
+            await self._agent.start(FromGateway(start=claim))
 
     async def _end_calls(self) -> None:
         """Each call that is cut off settles its cost on the way out."""

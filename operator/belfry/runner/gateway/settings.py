@@ -26,6 +26,8 @@ class Patience:
     after_sigterm: float = 25
     fresh_claim: float = 1
     resumed_claim: float = 120
+    # Counted from when a held run is due.
+    release: float = 180
     handover: float = 45
 
 
@@ -36,11 +38,20 @@ class Settings:
     key: str = field(repr=False)
     model_url: str = field(default=DEFAULT_MODEL_URL, repr=False)
     other_secrets: tuple[str, ...] = field(default=(), repr=False)
-    token_file: Path = Path(names.TOKEN_DIR, names.TOKEN_NAME)
+    token_file: Path = Path(names.SETUP_DIR, names.TOKEN_NAME)
     port: int = names.GATEWAY_PORT
     fault: str | None = None
     """What is wrong with the credentials. The gateway starts anyway, to tell the agent."""
     patience: Patience = field(default_factory=Patience)
+
+    @property
+    def prepares(self) -> bool:
+        """Whether the runtime starts during the hold, which takes that all it loads at its start is there."""
+        servers = self.setup.mcp_servers
+        # A server that is a command may be the repository's own code, which has to be that of the release.
+        waiting = {name for name, server in servers.items() if server.command and self.setup.git}
+        ready = set(self.turn.mcp_servers) <= servers.keys() - waiting
+        return bool(self.turn.held_until and not self.turn.session_id and ready)
 
     @property
     def secrets(self) -> list[str]:
@@ -64,7 +75,7 @@ def read_settings() -> Settings:
         model_url=environment.get(names.MODEL_URL, DEFAULT_MODEL_URL).rstrip("/"),
         # A header's token is a secret without its "Bearer" too.
         other_secrets=(password, *headers, *(value.rpartition(" ")[2] for value in headers)),
-        token_file=Path(os.environ.get("BELFRY_TOKEN_DIR") or names.TOKEN_DIR, names.TOKEN_NAME),
+        token_file=Path(os.environ.get("BELFRY_TOKEN_DIR") or folder, names.TOKEN_NAME),
         port=gateway_port(),
         fault=fault,
     )

@@ -1,10 +1,13 @@
 """The calls to the model's API. Of a caller's request only a few headers come this far, and never its address."""
 
+import asyncio
 import json
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from aiohttp import ClientError, ClientResponse, ClientSession, ClientTimeout
+from aiohttp import ClientError, ClientRequest, ClientResponse, ClientSession, ClientTimeout
+from yarl import URL
 
 from belfry.model.base import Json
 from belfry.runner.gateway.settings import Settings
@@ -14,6 +17,8 @@ _HEADERS = ("anthropic-version", "anthropic-beta", "user-agent", "x-app", "x-cla
 _COUNTED_FIELDS = ("model", "messages", "system", "tools", "tool_choice", "thinking")
 # An answer may take as long as the turn may.
 _ANSWER_TIMEOUT, _COUNT_TIMEOUT = ClientTimeout(sock_connect=15), ClientTimeout(total=10)
+# Well within the 15 s for which an idle connection is kept.
+CONNECT_AHEAD_SECONDS = 3
 
 
 def encoded(body: Json) -> bytes:
@@ -24,6 +29,15 @@ def encoded(body: Json) -> bytes:
 class Upstream:
     def __init__(self, settings: Settings, http: ClientSession) -> None:
         self._settings, self._http = settings, http
+
+    async def connect_ahead(self) -> None:
+        """Leaves a connection for the first request, which so need not wait for DNS and TLS. Nothing is sent on it."""
+        if due := self._settings.turn.held_until:
+            await asyncio.sleep(due.timestamp() - CONNECT_AHEAD_SECONDS - time.time())
+        assert self._http.connector
+        with suppress(ClientError, OSError, ValueError):  # the request itself will say what is wrong
+            request = ClientRequest("POST", URL(self._settings.model_url), loop=asyncio.get_running_loop())
+            (await self._http.connector.connect(request, [], _ANSWER_TIMEOUT)).release()
 
     async def post(
         self, route: str, body: Json, headers: Mapping[str, str], limit: ClientTimeout = _ANSWER_TIMEOUT
