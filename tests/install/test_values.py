@@ -67,15 +67,10 @@ def test_values_reach_the_operators_pod() -> None:
     kubectl("create", "--dry-run=server", "-f", "-", stdin=json.dumps(deployment))
 
 
-def test_an_install_can_do_without_cluster_wide_objects() -> None:
+def test_an_install_needs_no_cluster_wide_object_but_the_right_to_ask_who_a_caller_is() -> None:
     manifests = render(watchNamespaces=["a"], crds={"install": False}, rbac={"aggregate": False})
-    assert {manifest["kind"] for manifest in manifests} == {
-        "ServiceAccount",
-        "Role",
-        "RoleBinding",
-        "Service",
-        "Deployment",
-    }
+    (binding,) = (manifest for manifest in manifests if "namespace" not in manifest["metadata"])
+    assert (binding["kind"], binding["roleRef"]["name"]) == ("ClusterRoleBinding", "system:auth-delegator")
 
 
 def test_the_chart_has_the_version_of_the_package() -> None:

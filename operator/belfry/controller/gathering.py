@@ -69,7 +69,7 @@ class Gatherer:
             spent_usd=self.spending.spent(*project_pool, day),
             own_spent_usd=self.spending.spent_by(key[0], trigger.project, trigger.owner.uid, day),
             warnings=self.warnings.within(key[0]),
-            warm_starts=self._install.operator_url is not None,
+            reachable=self._install.operator_url is not None,
             start_timeout=self._install.start_timeout,
         )
 

@@ -56,8 +56,8 @@ def decide(trigger: Trigger, facts: Facts, now: datetime) -> Plan:
         if facts.watcher_trouble and hold is None:
             # Only shown: what the watcher has already handed over still runs.
             hold = NotReady("WatcherDown", facts.watcher_trouble)
-        if checked.spec.run.warm_up and not facts.warm_starts:
-            notes.append("warmUp has no effect, since the operator has no BELFRY_URL at which pods reach it.")
+        if not facts.reachable:
+            notes += _needing_the_operator(checked)
         if facts.missing and isinstance(hold, AtRest):
             notes.append(f"It could not run now: {facts.missing}.")
     if (fired := plan.status.last_schedule_time) and fired > now + CLOCK_STEP_WORTH_A_NOTE:
@@ -81,6 +81,20 @@ def _check(trigger: Trigger, facts: Facts, now: datetime) -> Checked:
     return check(trigger.spec, facts.project, now)
 
 
+def _needing_the_operator(checked: Checked) -> list[str]:
+    run = checked.spec.run
+    effects = {
+        "warmUp has no effect": run.warm_up,
+        "Runs cannot load their session": run.session == "resume",
+        "Runs cannot fetch what set them off": checked.schedule is None,
+    }
+    return [
+        f"{effect}, since the operator has no BELFRY_URL at which pods reach it."
+        for effect in effects
+        if effects[effect]
+    ]
+
+
 def _arm_and_fire(plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, now: datetime) -> Hold | None:
     hold, slots = _hold(plan, trigger, checked, facts), None
     if hold:
@@ -97,7 +111,7 @@ def _arm_and_fire(plan: Plan, trigger: Trigger, checked: Checked, facts: Facts, 
         _refuse_requests(plan, facts.missing)
     else:
         firing.fire_what_is_due(slots, events=hold is None)
-    if slots and checked.spec.run.warm_up and facts.warm_starts:
+    if slots and checked.spec.run.warm_up and facts.reachable:
         firing.warm_up(slots)
     if checked.spec.trigger.backend == "cronJob":
         passed = plan.status.cursor.passed if plan.status.cursor else None

@@ -51,8 +51,8 @@ class Facts:
     inbox_known: bool = True
     """False until the waiting fires have been loaded from the store."""
     warnings: Mapping[str, Trouble] = field(default_factory=dict)
-    warm_starts: bool = True
-    """False if pods have no address at which to ask for their release."""
+    reachable: bool = True
+    """False if pods have no address for the operator."""
     start_timeout: timedelta = timedelta(minutes=5)
 
 
