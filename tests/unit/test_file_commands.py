@@ -13,13 +13,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from belfry.cli.kubectl_yaml import kubectl_yaml
 from belfry.cli.main import app
 from belfry.core.cron import parse_cron
 from belfry.core.jobs import digest
 from belfry.core.schedule_words import in_words
 from belfry.core.schedules import CronSchedule
 from belfry.core.zones import zone_named
+from belfry.formats.kubectl_yaml import kubectl_yaml
 from belfry.formats.yaml_scalars import KUBECTL
 from belfry.formats.yaml_trees import yaml_documents
 

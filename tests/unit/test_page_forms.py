@@ -5,7 +5,7 @@ import yaml
 
 from belfry.api.page.charts import Window, lane, round_steps
 from belfry.api.page.forms import BLANK, Form
-from belfry.api.page.manifests import manifest_yaml
+from belfry.api.page.previews import manifest_yaml
 from belfry.core.resources import parse_spec
 from belfry.model.trigger import TriggerSpec
 from belfry.service.run_views import RunView

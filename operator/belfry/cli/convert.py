@@ -7,12 +7,12 @@ from pathlib import Path
 import typer
 
 from belfry.cli.inputs import gather
-from belfry.cli.kubectl_yaml import kubectl_yaml
 from belfry.cli.objects import Bundle, objects_of
 from belfry.cli.refusals import refusing_bad_input
 from belfry.cli.reports import report
 from belfry.core.quoting import quoted
 from belfry.formats.entries import Entry, Finding
+from belfry.formats.kubectl_yaml import kubectl_yaml
 from belfry.formats.manifests import trigger_manifest
 from belfry.formats.object_names import is_object_name
 from belfry.formats.shapes import NAME_RULE

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 
 from belfry.cli.habits import Format
-from belfry.cli.kubectl_yaml import kubectl_yaml
 from belfry.cli.terminal import show
+from belfry.formats.kubectl_yaml import kubectl_yaml
 from belfry.model.base import Json
 
 

@@ -1,6 +1,7 @@
 """What a valid trigger will do, as the lines that `belfry validate` prints."""
 
 from datetime import datetime, timedelta
+from itertools import islice
 
 from belfry.cli.next_fires import in_zone
 from belfry.core.checks import Checked
@@ -8,7 +9,7 @@ from belfry.core.controls import Controls
 from belfry.core.durations import format_duration
 from belfry.core.jobs import instant
 from belfry.core.schedule_words import in_words
-from belfry.core.schedules import NEVER, IntervalSchedule, Schedule
+from belfry.core.schedules import fires_if_armed
 from belfry.core.zones import zone_named
 
 
@@ -22,7 +23,7 @@ def outlook(checked: Checked, controls: Controls, delay: timedelta, now: datetim
         lines.append(f"Held:  {', '.join(holds)}")
     if schedule:
         zone = zone_named(when.time_zone or checked.project.time_zone)
-        fires = [in_zone(fire, zone, seconds=True) for fire in _fires(schedule, delay, now, count)]
+        fires = [in_zone(fire, zone, seconds=True) for fire in islice(fires_if_armed(now, schedule, delay), count)]
         lines.append(f"Next:  {', '.join(fires) or 'never, since that time has passed'}")
     return [*lines, f"Tools: {', '.join(checked.grant.tools) or 'none'}", *(f"Note:  {note}" for note in checked.notes)]
 
@@ -32,12 +33,3 @@ def _holds(checked: Checked, controls: Controls, now: datetime) -> list[str]:
     if controls.snooze_until and controls.snooze_until > now:
         holds.append(f"snoozed until {instant(controls.snooze_until)}")
     return holds
-
-
-def _fires(schedule: Schedule, delay: timedelta, now: datetime, count: int) -> list[datetime]:
-    # A slot just past may still have its delayed fire ahead. An interval has no slots before it is armed.
-    slot = now if isinstance(schedule, IntervalSchedule) else now - delay
-    fires: list[datetime] = []
-    while len(fires) < count and (slot := schedule.next_slot(slot)) < NEVER:
-        fires.append(slot + delay)
-    return fires

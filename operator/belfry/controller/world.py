@@ -63,11 +63,12 @@ class World:
         await asyncio.gather(*(mirror.refresh(scope) for mirror in self.mirrors for scope in scopes))
         self.listed = True
 
+    def project_named(self, namespace: str, name: str) -> Project | None:
+        return self.projects.get((namespace, name)) if self._project_counts[namespace] else IMPLICIT_PROJECT
+
     def project_of(self, trigger: Trigger) -> Project | None:
-        namespace = trigger.owner.namespace
-        if not self._project_counts[namespace]:
-            return IMPLICIT_PROJECT
-        return None if isinstance(trigger.spec, list) else self.projects.get((namespace, trigger.spec.project))
+        # A spec that cannot be read names none.
+        return self.project_named(trigger.owner.namespace, "" if isinstance(trigger.spec, list) else trigger.project)
 
     def listeners_in(self, namespace: str) -> Iterable[Trigger]:
         """The triggers that are not schedules."""

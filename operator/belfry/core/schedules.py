@@ -1,6 +1,7 @@
 """Schedules as sequences of slots, which are instants in whole seconds."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -102,3 +103,14 @@ class OneOff(Schedule):
     @property
     def meaning(self) -> str:
         return self.label
+
+
+def fires_after(fire: datetime, schedule: Schedule, delay: timedelta) -> Iterator[datetime]:
+    """Each is `delay` later than its slot."""
+    while (slot := schedule.next_slot(fire - delay)) < NEVER:
+        yield (fire := slot + delay)
+
+
+def fires_if_armed(now: datetime, schedule: Schedule, delay: timedelta) -> Iterator[datetime]:
+    # A slot just past may still have its delayed fire ahead. An interval has no slots before it is armed.
+    return fires_after(now + delay if isinstance(schedule, IntervalSchedule) else now, schedule, delay)

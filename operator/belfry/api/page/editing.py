@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from fastapi import APIRouter, Request, Response
 
 from belfry.api.page.forms import BLANK, Form
-from belfry.api.page.previews import Preview, preview, project_in, settings_of
+from belfry.api.page.previews import Preview, preview, settings_of
 from belfry.api.page.rendering import redirect, render
 from belfry.api.page.routing import InProject, Posted, project_pages
 from belfry.controller.world import World
@@ -99,7 +99,7 @@ class Editor:
         return []
 
     def _preview(self, scope: Scope, form: Form, written: Json) -> Preview:
-        project = project_in(self._world, scope)
+        project = self._world.project_named(*scope.key)
         return preview(scope, form.values["name"].strip(), form.applied_to(written), project, datetime.now(UTC))
 
     def _show(
@@ -111,7 +111,7 @@ class Editor:
         problems: list[Problem] | None = None,
         status: int = 200,
     ) -> Response:
-        settings = settings_of(project_in(self._world, scope))
+        settings = settings_of(self._world.project_named(*scope.key))
         ceiling = _ceiling(settings)
         servers = [f"mcp__{server}__*" for server in settings.mcp_servers if settings.keeper.tools is None]
         values = {

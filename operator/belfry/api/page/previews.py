@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice
 
-from belfry.api.page.manifests import manifest_yaml
-from belfry.controller.world import World
 from belfry.core.checks import check
 from belfry.core.problems import NotReady, Problem, Stalled
-from belfry.core.resources import IMPLICIT_PROJECT, Project, parse_spec
+from belfry.core.resources import Project, parse_spec
 from belfry.core.schedule_words import in_words
-from belfry.core.schedules import NEVER, IntervalSchedule, Schedule
+from belfry.core.schedules import fires_after, fires_if_armed
 from belfry.core.zones import zone_named
+from belfry.formats.kubectl_yaml import kubectl_yaml
 from belfry.formats.object_names import object_name
+from belfry.model import names
 from belfry.model.base import Json
 from belfry.model.project import ProjectSpec
 from belfry.model.trigger import TriggerSpec
@@ -21,6 +21,7 @@ from belfry.service.access import Scope
 from belfry.service.triggers import TriggerView
 
 FIRES_SHOWN = 5
+ORDER = ("project", "enabled", "trigger", "run", "concurrency")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +34,9 @@ class Preview:
     notes: tuple[str, ...]
 
 
-def project_in(world: World, scope: Scope) -> Project | None:
-    return world.projects.get(scope.key) if any(world.projects.within(scope.namespace)) else IMPLICIT_PROJECT
+def manifest_yaml(namespace: str, name: str, spec: Json) -> str:
+    body = {"metadata": {"name": name, "namespace": namespace}, "spec": {k: spec[k] for k in ORDER if k in spec}}
+    return kubectl_yaml([{"apiVersion": names.API_VERSION, "kind": "Trigger"} | body])
 
 
 def settings_of(project: Project | None) -> ProjectSpec:
@@ -70,8 +72,8 @@ def _timing(
         return f"on the {checked.label}", []
     delay = checked.delay(scope.namespace, name)
     zone = zone_named(checked.spec.trigger.time_zone or checked.project.time_zone)
-    armed = now.replace(microsecond=0) + (delay if isinstance(schedule, IntervalSchedule) else timedelta())
-    fires = [fire.astimezone(zone) for fire in islice(_after(armed, schedule, delay), FIRES_SHOWN)]
+    coming = fires_if_armed(now.replace(microsecond=0), schedule, delay)
+    fires = [fire.astimezone(zone) for fire in islice(coming, FIRES_SHOWN)]
     return in_words(schedule) + ("" if fires else ", which has passed"), fires
 
 
@@ -85,9 +87,4 @@ def coming_fires(view: TriggerView, now: datetime) -> Iterator[datetime]:
     except NotReady:
         return
     if checked.schedule and not checked.spec.trigger.once:
-        yield from _after(max(first, now), checked.schedule, checked.delay(*view.trigger.key))
-
-
-def _after(fire: datetime, schedule: Schedule, delay: timedelta) -> Iterator[datetime]:
-    while (slot := schedule.next_slot(fire - delay)) < NEVER:
-        yield (fire := slot + delay)
+        yield from fires_after(max(first, now), checked.schedule, checked.delay(*view.trigger.key))
