@@ -99,3 +99,39 @@ async def test_a_model_with_no_known_price_is_capped_as_the_dearest(connected_ga
     statement = await gateway.finish()
     assert 15_000 < statement.usage.output_tokens < 1 / 50e-6
     assert 'no price is known for "homegrown"' in statement.verdict.note
+
+
+def without_counting(input_tokens):
+    async def api(request):
+        if request.path.endswith("count_tokens"):
+            return web.Response(status=404)
+        await asyncio.sleep(0.2)
+        usage = {"input_tokens": input_tokens, "output_tokens": 1}
+        return web.json_response({"type": "message", "stop_reason": "end_turn", "usage": usage})
+
+    return api
+
+
+def attached(kind, media_type, size):
+    source = {"type": "base64", "media_type": media_type, "data": "A" * size}
+    return [{"type": kind, "source": source}]
+
+
+@pytest.mark.parametrize(("cap", "status"), [(0.5, 403), (10, 200)])
+async def test_a_pdf_that_nobody_counts_needs_money_for_the_largest_prompt(connected_gateway, cap, status):
+    gateway = await connected_gateway(without_counting(190_000), max_cost_usd=cap)
+    assert (await gateway.ask(attached("document", "application/pdf", 60_000), max_tokens=1000))[0] == status
+    assert (await gateway.finish()).cost_usd <= cap
+
+
+@pytest.mark.parametrize(("images", "size", "status"), [(1, 900_000, 200), (30, 4, 403)])
+async def test_images_that_nobody_counts_go_by_their_number(connected_gateway, images, size, status):
+    gateway = await connected_gateway(without_counting(5000), max_cost_usd=0.5)
+    assert (await gateway.ask(attached("image", "image/png", size) * images, max_tokens=1000))[0] == status
+
+
+async def test_requests_of_guessed_size_go_one_at_a_time(connected_gateway):
+    gateway = await connected_gateway(without_counting(110_000), max_cost_usd=0.5)
+    answers = await asyncio.gather(*(gateway.ask("9f3a" * 30_000, max_tokens=1000) for _ in range(2)))
+    assert sorted(status for status, _ in answers) == [200, 403]
+    assert (await gateway.finish()).cost_usd <= 0.5

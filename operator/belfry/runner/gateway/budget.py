@@ -48,7 +48,7 @@ class Budget:
 
     async def reserve(self, wanted: Estimate) -> Reservation | None:
         """None if the money is spent."""
-        while self._reservations and not self.has_ample_room(wanted):
+        while self._has_to_wait(wanted):
             await self._next_settlement()
         fitting = wanted.within(self._free_usd)
         if fitting.output_tokens < min(wanted.output_tokens, SHORTEST_ANSWER_TOKENS):
@@ -81,6 +81,11 @@ class Budget:
     @property
     def _free_usd(self) -> float:
         return self._cap_usd - self._spent_usd - sum(held.estimate.usd for held in self._reservations)
+
+    def _has_to_wait(self, wanted: Estimate) -> bool:
+        # A guess can be too low, so the next is made only once the last has turned into a cost.
+        second_guess = wanted.guessed and any(held.estimate.guessed for held in self._reservations)
+        return second_guess or (bool(self._reservations) and not self.has_ample_room(wanted))
 
     async def _next_settlement(self) -> None:
         self._settled.clear()

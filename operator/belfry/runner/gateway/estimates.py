@@ -10,6 +10,10 @@ from belfry.runner.gateway.screening import SERVER_TOOLS, WEB_FETCH, Refusal, pa
 # The API adds text of its own, such as how to call tools.
 ADDED_TOKENS = 1000
 IMAGE_TOKENS = 5000
+# For an API that cannot count. English and code have about four.
+BYTES_PER_TOKEN = 3
+# No model takes more, and nothing less bounds a PDF.
+LARGEST_PROMPT_TOKENS = 1_000_000
 # For one search or fetch. A fetch is held to it; a search has no such setting.
 WEB_RESULT_TOKENS = 15_000
 MAX_WEB_USES = 8
@@ -28,6 +32,8 @@ class Estimate:
     cache_lifetimes: frozenset[str]
     has_pdf: bool
     """A compressed document can hold more tokens than it has bytes."""
+    guessed: bool = False
+    """The prompt may have more tokens than this says."""
 
     @property
     def tokens(self) -> Tokens:
@@ -68,6 +74,20 @@ def estimate_of(body: Json, size: int) -> Estimate:
         cache_lifetimes=frozenset(str(cache.get("ttl", "5m")) for cache in caches),
         has_pdf=any(part.get("media_type") == "application/pdf" for part in parts),
     )
+
+
+def uncounted(body: Json, rough: Estimate) -> Estimate:
+    """For an API that does not count. Documents and images are taken at their most; only plain text is guessed."""
+    if rough.has_pdf:
+        return replace(rough, prompt_tokens=LARGEST_PROMPT_TOKENS)
+    parts = list(parts_of([body["messages"], body.get("system")]))
+    images = [part["source"] for part in parts if part.get("type") == "image"]
+    # What an image costs does not depend on its bytes.
+    most = rough.prompt_tokens - sum(len(data) for image in images if isinstance(data := image.get("data"), str))
+    if any(part.get("type") == "document" for part in parts):
+        return replace(rough, prompt_tokens=most)
+    fixed = ADDED_TOKENS + IMAGE_TOKENS * len(images)
+    return replace(rough, prompt_tokens=fixed + (most - fixed) // BYTES_PER_TOKEN, guessed=True)
 
 
 def hold_to(body: Json, estimate: Estimate) -> None:

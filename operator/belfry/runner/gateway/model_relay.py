@@ -11,7 +11,7 @@ from aiohttp import ClientConnectorError, ClientError, ClientResponse, Connectio
 from belfry.core.prices import known_price
 from belfry.model.base import Json
 from belfry.runner.gateway.budget import Budget
-from belfry.runner.gateway.estimates import ADDED_TOKENS, Estimate, estimate_of, hold_to
+from belfry.runner.gateway.estimates import ADDED_TOKENS, Estimate, estimate_of, hold_to, uncounted
 from belfry.runner.gateway.metering import Meter
 from belfry.runner.gateway.screening import Refusal, screened
 from belfry.runner.gateway.upstream import COUNT_ROUTE, MESSAGES_ROUTE, Upstream, encoded
@@ -21,8 +21,6 @@ from belfry.runner.reports import Ending, shorten
 log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 32 << 20  # as the API's own
-# For an API that cannot count. English and code have about four.
-BYTES_PER_TOKEN = 3
 _RESPONSE_HEADERS = ("content-type", "request-id", "retry-after", "retry-after-ms", "x-should-retry")
 _NEVER_SENT = (ClientConnectorError, ConnectionTimeoutError, InvalidURL)
 
@@ -93,7 +91,7 @@ class ModelRelay:
             return rough
         # Only when money is short is a closer figure worth one more round trip.
         counted = await self._upstream.count_tokens(body, request.headers)
-        return replace(rough, prompt_tokens=(counted or rough.prompt_tokens // BYTES_PER_TOKEN) + ADDED_TOKENS)
+        return replace(rough, prompt_tokens=counted + ADDED_TOKENS) if counted else uncounted(body, rough)
 
     async def _forward(self, request: web.Request, body: Json, meter: Meter) -> web.StreamResponse:
         async with await self._upstream.post(MESSAGES_ROUTE, body, request.headers) as answer:
