@@ -14,7 +14,8 @@ from uuid import uuid4
 import pytest
 import yaml
 
-from belfry.api.webhooks_uploads import MAX_BODY_BYTES, MOST_CONNECTIONS, SHARED_BYTES
+from belfry.api.connections import MOST_WEBHOOK_CONNECTIONS
+from belfry.api.webhooks_uploads import MAX_BODY_BYTES, SHARED_BYTES
 from support.databases import PostgreSQL
 from support.history import stored
 from support.kube import ROOT, eventually, project, secret, trigger
@@ -191,7 +192,7 @@ def test_unfinished_uploads_hold_bounded_memory_and_leave_room_for_small_ones(ns
 
 def test_connections_past_the_limit_are_dropped(operator, post):
     with ExitStack() as held:
-        for _ in range(MOST_CONNECTIONS + 1):
+        for _ in range(MOST_WEBHOOK_CONNECTIONS + 1):
             last = held.enter_context(socket.create_connection((HOST, operator.webhook_port), timeout=20))
         assert last.recv(1) == b""
     eventually(lambda: answer_to(post, {}) == 404)

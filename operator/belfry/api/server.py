@@ -1,13 +1,14 @@
 """The operator's HTTP servers."""
 
+import resource
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import uvicorn
 from starlette.types import ASGIApp
 
-from belfry.api.webhooks_uploads import ImpatientProtocol
+from belfry.api.connections import MOST_API_CONNECTIONS, ApiProtocol, WebhookProtocol
 
 SHUTDOWN_SECONDS = 5
 
@@ -15,11 +16,12 @@ SHUTDOWN_SECONDS = 5
 class Server(uvicorn.Server):
     def __init__(self, app: ASGIApp, host: str, port: int, *, public: bool = False) -> None:
         """Raises OSError if the port is taken."""
-        config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off")
+        config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", http=ApiProtocol, ws="none")
         if public:
-            config.http, config.ws, config.server_header = ImpatientProtocol, "none", False
+            config.http, config.server_header = WebhookProtocol, False
             config.timeout_graceful_shutdown = SHUTDOWN_SECONDS
         super().__init__(config)
+        _allow_open_files(2 * MOST_API_CONNECTIONS)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         self.sockets = [socket.create_server((host, port), family=family)]
 
@@ -27,3 +29,11 @@ class Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """The signals are kopf's. The server stops when the controller has."""
         yield
+
+
+def _allow_open_files(wanted: int) -> None:
+    """Under the usual soft limit of 1,024, connections would take the files that firing needs long before the cap."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))

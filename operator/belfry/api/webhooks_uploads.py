@@ -1,4 +1,4 @@
-"""Bounds on what callers who have proved nothing yet can hold: connections, time and memory."""
+"""Bounds on what callers who have proved nothing yet can hold: time and memory for their bodies."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -6,15 +6,12 @@ from contextlib import asynccontextmanager
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
 MAX_BODY_BYTES = 5 * 2**20
 # A body of the usual size is not charged to the shared room, so large uploads cannot crowd it out.
 FREE_BYTES = 128 * 1024
 SHARED_BYTES = 64 * 2**20
-MOST_CONNECTIONS = 512
 UPLOAD_SECONDS = 10
-REQUEST_SECONDS = 30
 
 
 def check_size(size: int) -> None:
@@ -48,29 +45,3 @@ class Uploads:
             yield body
         finally:
             self._held -= charged
-
-
-class ImpatientProtocol(H11Protocol):
-    """uvicorn keeps any number of connections, and waits for ever for a request's head."""
-
-    _deadline: asyncio.TimerHandle | None = None
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._restart_clock()
-        if len(self.connections) > MOST_CONNECTIONS:
-            transport.abort()
-
-    def on_response_complete(self) -> None:
-        self._restart_clock()
-        super().on_response_complete()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-        super().connection_lost(exc)
-
-    def _restart_clock(self) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-        self._deadline = self.loop.call_later(REQUEST_SECONDS, self.transport.abort)

@@ -1,5 +1,8 @@
 """Who a token belongs to, and what they may do. Kubernetes decides, and its answers are remembered for a moment."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from hashlib import sha256
 from time import monotonic
@@ -10,6 +13,9 @@ from belfry.model.base import Json
 REMEMBERED_SECONDS = 10
 MOST_REMEMBERED = 4096
 MAX_TOKEN_CHARACTERS = 16_384
+# Anyone can have a token reviewed, over the connections that also create Jobs. Users, runs and watchers each have this.
+MOST_IN_FLIGHT = 16
+MOST_WAITING = 2048
 # The API server's proxy keeps Authorization to itself.
 PROXIED_AUTHORIZATION = "X-Belfry-Authorization"
 # Marks what is no token, but the proof of a client certificate.
@@ -18,6 +24,10 @@ CLIENT_CA = CONFIG_MAPS.path("kube-system", "extension-apiserver-authentication"
 
 
 class Unauthenticated(Exception):
+    pass
+
+
+class TooManyReviews(Exception):
     pass
 
 
@@ -47,15 +57,18 @@ class Reviews:
         self._client = client
         self._answers: dict[bytes, tuple[float, Json]] = {}
         self._authorities = 0.0, ""
+        self._in_flight, self._unanswered = asyncio.Semaphore(MOST_IN_FLIGHT), 0
 
     async def user(self, token: str, audience: str | None = None) -> User:
-        """With no audience, the token has to be one for the API server itself. Raises Unauthenticated."""
+        """With no audience, it has to be a token for the API server. Raises Unauthenticated, TooManyReviews."""
         if not 0 < len(token) <= MAX_TOKEN_CHARACTERS:
             raise Unauthenticated("send a Kubernetes token as `Authorization: Bearer <token>`")
         if token.startswith(PROOF_PREFIX) and audience is None:
             return await self._certified(token.removeprefix(PROOF_PREFIX))
         asked = {"token": token, "audiences": [audience] if audience else []}
-        status = await self._review("authentication.k8s.io", "tokenreviews", asked)
+        if (status := self._remembered(asked)) is None:
+            async with self._turn():
+                status = await self._review("authentication.k8s.io", "tokenreviews", asked)
         if not status.get("authenticated") or (audience and audience not in status.get("audiences", [])):
             raise Unauthenticated("Kubernetes does not accept the token")
         return User(status["user"])
@@ -77,7 +90,8 @@ class Reviews:
     async def _client_ca(self) -> str:
         if self._authorities[0] <= monotonic():
             try:
-                published = (await self._client.request("GET", CLIENT_CA)).get("data", {})
+                async with self._turn():
+                    published = (await self._client.request("GET", CLIENT_CA)).get("data", {})
             except ApiError as error:
                 if error.transient:
                     raise
@@ -87,13 +101,32 @@ class Reviews:
             raise Unauthenticated("the operator cannot read the cluster's client CA in kube-system; use a token")
         return self._authorities[1]
 
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        if self._unanswered >= MOST_IN_FLIGHT + MOST_WAITING:
+            raise TooManyReviews("too many tokens are waiting to be checked; try again")
+        self._unanswered += 1
+        try:
+            async with self._in_flight:
+                yield
+        finally:
+            self._unanswered -= 1
+
+    def _remembered(self, spec: Json) -> Json | None:
+        known = self._answers.get(_key(spec))
+        return known[1] if known and known[0] > monotonic() else None
+
     async def _review(self, group: str, plural: str, spec: Json) -> Json:
-        key, now = sha256(repr(spec).encode()).digest(), monotonic()
-        if (known := self._answers.get(key)) and known[0] > now:
-            return known[1]
+        if (known := self._remembered(spec)) is not None:
+            return known
+        key, now = _key(spec), monotonic()
         status: Json = (await self._client.request("POST", f"/apis/{group}/v1/{plural}", {"spec": spec}))["status"]
         self._answers.pop(key, None)
         self._answers[key] = now + REMEMBERED_SECONDS, status
         if len(self._answers) > MOST_REMEMBERED:
             del self._answers[next(iter(self._answers))]
         return status
+
+
+def _key(spec: Json) -> bytes:
+    return sha256(repr(spec).encode()).digest()

@@ -1,7 +1,7 @@
 """Why a call was refused, and the one table by which every way in tells of it."""
 
 from belfry.cluster.client import ApiError
-from belfry.cluster.reviews import Unauthenticated
+from belfry.cluster.reviews import TooManyReviews, Unauthenticated
 from belfry.core.inbound import QueueFull
 from belfry.store.errors import BadCursor, StoreDown
 
@@ -54,6 +54,7 @@ ANSWERS: dict[type[Exception], tuple[int, str]] = {
     Conflict: (409, "conflict"),
     Managed: (409, "managed"),
     QueueFull: (429, "queue_full"),
+    TooManyReviews: (429, "busy"),
     TriggerFailed: (502, "trigger_failed"),
     Unavailable: (503, "unavailable"),
     StoreDown: (503, "unavailable"),
