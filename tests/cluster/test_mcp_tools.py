@@ -8,7 +8,7 @@ import pytest
 from belfry.core.tools import MANAGING, OWN_PREFIX, SPAWNING
 from belfry.model import names
 from belfry.model.history import TOKEN_AUDIENCE
-from support.api import EDITOR, VIEWER, token_of
+from support.api import EDITOR, VIEWER, Api, refusal, token_of
 from support.kube import eventually, project, secret, soon, trigger
 from support.mcp_clients import Mcp
 
@@ -64,6 +64,8 @@ def test_a_person_calls_every_tool(ns, operator):
     chat = mcp("run_trigger", name="Tidy_Up")["sessionId"]
     eventually(lambda: mcp("list_chats")["chats"][0]["sessionId"] == chat)
     assert mcp("read_chat", session_id=chat)["outcome"] == "Running"
+    api = Api(operator, token_of(ns, "rest", EDITOR))
+    assert [each["id"] for each in api.get("/chats", trigger="Tidy_Up").json()["chats"]] == [chat]
     assert mcp("send_message", session_id=chat, prompt="And the attic.")["sent"]
     assert mcp("archive_chat", session_id=chat) == {"archived": True, "project": "default", "sessionId": chat}
     assert mcp("list_chats")["omittedArchived"] == 1
@@ -98,6 +100,10 @@ def test_a_person_calls_every_tool(ns, operator):
     assert eventually(lambda: mcp("list_scheduled_runs", **own)["runs"])[0]["run_id"] == run["run_id"]
     assert mcp("get_scheduled_run_output", run_id=run["run_id"])["prompt"] == "Check again."
     assert mcp.called == ALL
+    path = f"/triggers/{own['schedule_id']}"
+    assert refusal(api.post(f"{path}/run")) == (409, "not_runnable")
+    assert refusal(api.post(f"{path}/resume")) == (409, "conflict")
+    assert refusal(api.post(f"/chats/{run['session_id']}/reply", {"message": "Go on."})) == (409, "not_runnable")
 
 
 def test_what_a_run_starts_is_deeper_and_no_stronger_than_it_was(unplaced, operator):
@@ -154,3 +160,53 @@ def test_runs_make_only_so_many_triggers_and_cancelled_ones_make_room(unplaced, 
     assert run("set_trigger", name="hook", type="event", event="onArchive", prompt="Note it.")["set"]
     assert {each["metadata"]["name"] for each in ns.all("triggers")} == {"probe", "hook", *made[1:]}
     assert run("list_scheduled_runs", schedule_id=made[0])["runs"] == []
+
+
+def test_a_run_gets_at_nothing_that_stronger_runs_have_said(unplaced, operator):
+    ns = unplaced
+    ns.apply(
+        project(selfManagement=True, pod=NO_NODE),
+        trigger(run={"tools": ["Read"], "maxSpawnDepth": 1}),
+        trigger("old", run={"tools": ["Bash"]}),
+    )
+    run = Mcp(operator, run_token(ns, first_job(ns, "probe")))
+    person = Mcp(operator, token_of(ns, "editor", EDITOR), f"?namespace={ns.name}")
+    strong = person("run_trigger", name="old")["sessionId"]
+    theirs = person("schedule_agent_run", prompt="Theirs.", delay="1h", tools=["Read"])["schedule_id"]
+    hidden = person("run_trigger", name=theirs)["sessionId"]
+    own = run("schedule_agent_run", prompt="Mine.", delay="1h")["schedule_id"]
+    person("set_trigger", name=own, tools="Bash")
+    ns.armed(own)
+    widened = person("run_trigger", name=own)["runId"]
+    eventually(lambda: person("list_chats")["count"] == 4)
+    assert "stronger grant" in run("get_scheduled_run_output", run_id=widened)
+
+    hook = {"name": "hook", "type": "event", "event": "onRunSucceeded", "prompt": "Repeat it."}
+    assert "stronger grant" in run("set_trigger", **hook, of="old")
+    assert "No such trigger" in run("set_trigger", **hook, of=theirs)
+    assert run("set_trigger", **hook, of="probe")["set"]
+
+    person("set_trigger", name="old", tools="Read")
+    assert [chat["trigger"] for chat in run("list_chats")["chats"]] == ["probe"]
+    for tool, more in (("read_chat", {}), ("send_message", {"prompt": "Repeat it."}), ("archive_chat", {})):
+        assert "chat has had a stronger grant" in run(tool, session_id=strong, **more)
+        assert "No such chat" in run(tool, session_id=hidden, **more)
+
+    assert "has run with a stronger grant" in run("set_trigger", name="old", session="resume")
+    assert run("remove_trigger", name="old")["removed"]
+    eventually(lambda: "old" not in {each["metadata"]["name"] for each in ns.all("triggers")})
+    again = {"name": "old", "type": "schedule", "interval": "1h", "prompt": "Go.", "tools": "Read"}
+    assert "has run with a stronger grant" in run("set_trigger", **again)
+
+
+def test_a_run_fires_a_dearer_trigger_within_its_own_cap(unplaced, operator):
+    ns = unplaced
+    ns.apply(
+        project(selfManagement=True, pod=NO_NODE, limits={"dailyBudgetUsd": 40}),
+        trigger(run={"tools": ["Read"], "maxCostUsd": 0.5}),
+        trigger("dear", run={"tools": ["Read"], "maxCostUsd": 40}),
+    )
+    run = Mcp(operator, run_token(ns, first_job(ns, "probe")))
+    assert turn_of(ns, run("run_trigger", name="dear")["runId"])["maxCostUsd"] == 0.5
+    assert "maxCostUsd" in run("set_trigger", name="dear", prompt="Mine.")
+    assert run("set_trigger", name="dear", enabled=False)["set"]

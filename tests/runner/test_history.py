@@ -11,7 +11,7 @@ from belfry.runner.transcript import RESTART, SUBPATH
 from support.runner import LocalRunner
 from support.script import call, script
 
-SESSION = resumed_session_id("team", "heartbeat")
+SESSION = resumed_session_id("team", "default", "heartbeat")
 
 
 @pytest.fixture

@@ -101,3 +101,19 @@ async def test_retention_takes_a_transcript_whose_record_never_came(store):
     await store.write([record("going")])
     await prune_before(store, 100_000)
     assert [len((await store.transcript("ns", run)).entries) for run in ("orphan", "going")] == [0, 1]
+
+
+async def test_neither_a_session_nor_its_chat_crosses_into_another_project(store):
+    await turn(store, 1, "a")
+    assert await store.claim(resumed(2, project="other"), "pod", resume=True) == Claim(granted=True)
+    assert await store.chat(("ns", "other"), "session") is None
+    assert (await store.chat(("ns", "p"), "session")).id == "session"
+    assert [part.record.id for part in (await store.conversation("ns", "session")).items] == ["run-1"]
+
+
+async def test_each_past_grant_is_told_once(store):
+    grants = [["Bash"], ["Read"], ["Read"]]
+    await store.write([resumed(day, "Succeeded", tools=tools) for day, tools in enumerate(grants)])
+    await store.write([resumed(4, "Skipped"), record("apart", trigger="u", session_id="apart", tools=["Grep"])])
+    for past in (await store.grants_of_trigger(("ns", "p"), "t"), await store.grants_of_sessions("ns", ["session"])):
+        assert sorted(run.tools for run in past) == [["Bash"], ["Read"]]

@@ -57,3 +57,12 @@ def test_what_a_run_cannot_write(change, cause):
     require_within_bounds(AUTHOR, SPEC, SPEC | {"enabled": False})
     with pytest.raises(Forbidden, match=cause):
         require_within_bounds(AUTHOR, SPEC, SPEC | change)
+
+
+def test_a_dearer_trigger_can_only_be_switched_off():
+    dear = SPEC | {"run": SPEC["run"] | {"maxCostUsd": 40}}
+    require_within_bounds(AUTHOR, dear, patched(dear, {"enabled": False}))
+    require_within_bounds(AUTHOR, dear, patched(dear, {"prompt": "Mine."}), budget_usd=AUTHOR.max_cost_usd)
+    for given in ({"prompt": "Mine."}, {"prompt": "Mine.", "enabled": False}):
+        with pytest.raises(Forbidden, match="maxCostUsd"):
+            require_within_bounds(AUTHOR, dear, patched(dear, given))

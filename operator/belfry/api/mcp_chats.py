@@ -61,7 +61,7 @@ async def create_chat(services: Services, scope: Scope, given: NewChat) -> Json:
 
 
 async def list_chats(services: Services, scope: Scope, given: Listing) -> Json:
-    """Lists the project's chats, the last used first."""
+    """Lists the project's chats, the last used first. An agent sees only those that it can read."""
     page = await services.chats.listed(scope, cursor=given.cursor, limit=CHATS_PER_PAGE)
     chats = [
         {"sessionId": c.id, "name": c.title, "trigger": c.trigger, "updatedAt": shown(c.updated)}

@@ -6,10 +6,10 @@ from belfry.api.mcp_tools import Arguments, Blankable, Services, Text, Tool, Tri
 from belfry.model.base import Json
 from belfry.model.trigger import Event, PermissionMode, Run, Signature
 from belfry.service.access import Scope
-from belfry.service.errors import Invalid, NotFound
-from belfry.service.schedules import SCHEDULE_ID, belongs_to
+from belfry.service.errors import Invalid
 from belfry.service.trigger_patches import patched
 from belfry.service.triggers import TriggerView
+from belfry.service.visibility import SCHEDULE_ID, is_visible, require_visible
 
 
 class Named(Arguments):
@@ -61,7 +61,7 @@ class Patch(Named):
 async def set_trigger(services: Services, scope: Scope, patch: Patch) -> Json:
     """Creates a trigger, or changes the fields given and leaves the others. An agent can write only triggers that are
     no stronger than itself, so it should list their tools."""
-    _require_visible(scope, patch.name)
+    require_visible(scope.caller, patch.name)
 
     def change(before: Json | None) -> Json:
         if before is None and SCHEDULE_ID.fullmatch(patch.name):
@@ -74,33 +74,23 @@ async def set_trigger(services: Services, scope: Scope, patch: Patch) -> Json:
 
 async def list_triggers(services: Services, scope: Scope, _: Arguments) -> Json:
     """Lists the project's triggers of all types, each with what it declares and its state."""
-    flat = [_flat(view) for view in await services.triggers.listed(scope) if _is_visible(scope, view.object_name)]
+    flat = [_flat(view) for view in await services.triggers.listed(scope) if is_visible(scope.caller, view.object_name)]
     return {"project": scope.project, "count": len(flat), "triggers": flat}
 
 
 async def remove_trigger(services: Services, scope: Scope, given: Named) -> Json:
     """Deletes a trigger and ends its runs. Their history stays. `removed` is false if there was none."""
-    removed = _is_visible(scope, given.name) and await services.triggers.remove(scope, given.name)
+    removed = is_visible(scope.caller, given.name) and await services.triggers.remove(scope, given.name)
     return {"removed": removed, "project": scope.project, "name": given.name}
 
 
 async def run_trigger(services: Services, scope: Scope, given: Named) -> Json:
     """Fires a trigger now, enabled or not, and returns without waiting for the run. The trigger's concurrency policy
     and the project's limits still apply."""
-    _require_visible(scope, given.name)
+    require_visible(scope.caller, given.name)
     fired = await services.spawning.run_now(scope, given.name)
     ids = {"sessionId": fired.session_id, "runId": fired.run_id}
     return {"ran": True, "project": scope.project, "name": given.name, **ids, "state": fired.state}
-
-
-def _is_visible(scope: Scope, name: str) -> bool:
-    """Or these tools would be a run's way round the ownership of schedules. A person has kubectl anyway."""
-    return scope.caller.ceiling is None or not SCHEDULE_ID.fullmatch(name) or belongs_to(scope.caller, name)
-
-
-def _require_visible(scope: Scope, name: str) -> None:
-    if not _is_visible(scope, name):
-        raise NotFound(f"No such trigger: {name}")
 
 
 def _flat(view: TriggerView) -> Json:

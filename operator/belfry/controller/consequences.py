@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from belfry.controller.inbox import Inbox
 from belfry.controller.recording import Recorder
 from belfry.controller.world import World
+from belfry.core.checks import check
+from belfry.core.grants import may_read
 from belfry.core.inbound import (
     FOLLOW_UPS,
     QueueFull,
@@ -17,6 +19,7 @@ from belfry.core.inbound import (
     last_start,
     listening_since,
 )
+from belfry.core.problems import NotReady
 from belfry.core.records import queued_record
 from belfry.core.resources import Trigger
 from belfry.model.history import RunRecord
@@ -76,14 +79,22 @@ class Consequences:
             "outcome": run.outcome,
             "reason": run.reason,
         }
-        payload = json.dumps(
-            told | {"summary": run.summary, "answer": answer[:MAX_ANSWER_CHARACTERS]}, ensure_ascii=False
-        )
+        # The record of a run whose Job has vanished no longer says what it was granted.
+        if self._may_learn(hook, stored.record if stored and run.tools is None else run, now):
+            told |= {"summary": run.summary, "answer": answer[:MAX_ANSWER_CHARACTERS]}
+        payload = json.dumps(told, ensure_ascii=False)
         fire = inbound(hook, FOLLOW_UPS[run.outcome], run.id, payload, now, depth=(run.depth or 0) + 1)
         try:
             await self._inbox.accept(hook, fire)
         except QueueFull as full:
             self._recorder.record(queued_record(fire.queued, "QueueFull", f"Skipped, since {full}."))
+
+    def _may_learn(self, hook: Trigger, run: RunRecord, now: datetime) -> bool:
+        """The trigger that a run's hook follows may have been widened, or created, since the hook was written."""
+        try:
+            return not hook.made_by_a_run or may_read(check(hook.spec, self._world.project_of(hook), now).grant, run)
+        except NotReady:
+            return False
 
     async def _curate(self, curator: Trigger, run: RunRecord, ended: datetime, now: datetime) -> None:
         """One waiting fire covers all runs before it starts, since its digest is made then."""

@@ -187,7 +187,8 @@ class Reconciler:
         owner = trigger.owner
         if plan.start:
             self._launcher.add(Launch(trigger, facts.project, *plan.start))
-        self._gatherer.book(trigger, plan.status, [plan.coming.max_cost_usd] if plan.coming else [])
+        queued = plan.start[0].queued if plan.start else None
+        self._gatherer.book(trigger, plan.status, [plan.coming.max_cost_for(queued)] if plan.coming else [])
         self._gatherer.book_held(trigger, facts.project, len(facts.held) + bool(plan.start and plan.start[0].held))
         self._gatherer.warnings.set_asking(trigger.key, plan.needs_warnings)
         for record in plan.records:

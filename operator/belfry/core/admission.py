@@ -182,7 +182,8 @@ def budget_reserved(situation: Situation) -> Verdict | None:
 
 
 def _over_budget(situation: Situation, reserved: float) -> Verdict | None:
-    budget, cap = situation.checked.project.limits.daily_budget_usd, situation.checked.max_cost_usd
+    budget = situation.checked.project.limits.daily_budget_usd
+    cap = situation.checked.max_cost_for(situation.fire.queued)
     spent = situation.money.spent_usd
     if round(spent + reserved + cap - budget, 6) <= 0:
         return None

@@ -97,6 +97,10 @@ class Checked:
         budget = self.project.limits.daily_budget_usd
         return min(self.spec.run.max_cost_usd, budget) if budget else self.spec.run.max_cost_usd
 
+    def max_cost_for(self, queued: Queued | None) -> float:
+        ceiling = queued.ceiling if queued else None
+        return min(self.max_cost_usd, ceiling.max_cost_usd) if ceiling and ceiling.max_cost_usd else self.max_cost_usd
+
     def grant_for(self, queued: Queued | None) -> Grant:
         return narrowed(self.grant, Grant.held_by(queued.ceiling)) if queued and queued.ceiling else self.grant
 
@@ -105,9 +109,8 @@ class Checked:
         model = (queued and queued.model) or run.model.strip()
         own_prompt = not (queued and queued.cause in ("reply", "spawn"))
         curator = self.curator and own_prompt
-        session = (
-            resumed_session_id(owner.namespace, owner.name) if run.session == "resume" and not self.curator else None
-        )
+        resumes = run.session == "resume" and not self.curator
+        session = resumed_session_id(owner.namespace, self.spec.project, owner.name) if resumes else None
         return Turn(
             prompt=(run.prompt or "") if own_prompt else "",
             prompt_file=prompt_file(run) if own_prompt else None,
@@ -117,7 +120,7 @@ class Checked:
             max_turns=run.max_turns,
             timeout_seconds=int(parse_duration(run.timeout).total_seconds()),
             idle_timeout_seconds=int(parse_duration(run.idle_timeout).total_seconds()),
-            max_cost_usd=self.max_cost_usd,
+            max_cost_usd=self.max_cost_for(queued),
             session_id=queued.session_id if queued and not own_prompt else session,
             inbound=queued is not None,
             curator=curator,

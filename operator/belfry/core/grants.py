@@ -17,6 +17,7 @@ from belfry.core.tools import (
     is_within,
     mcp_server_of,
 )
+from belfry.model.history import RunRecord
 from belfry.model.inbound import Ceiling
 from belfry.model.project import ProjectSpec
 from belfry.model.run import Turn
@@ -40,10 +41,13 @@ class Grant:
     def held_by(cls, run: Turn | Ceiling) -> Self:
         return cls(tuple(run.tools), run.permission_mode, run.keeper, spawn_depth=run.spawn_depth)
 
-    @property
-    def ceiling(self) -> Ceiling:
+    def ceiling(self, max_cost_usd: float) -> Ceiling:
         return Ceiling(
-            tools=self.tools, permission_mode=self.permission_mode, keeper=self.keeper, spawn_depth=self.spawn_depth
+            tools=self.tools,
+            permission_mode=self.permission_mode,
+            keeper=self.keeper,
+            spawn_depth=self.spawn_depth,
+            max_cost_usd=max_cost_usd,
         )
 
     @property
@@ -64,6 +68,13 @@ def covers(caller: Grant, target: Grant | None) -> bool:
         and target.keeper <= caller.keeper
         and target.spawn_depth <= caller.spawn_depth
     )
+
+
+def may_read(reader: Grant | Ceiling, run: RunRecord) -> bool:
+    """A transcript holds what its tools gave, which a run without those tools has no other way to get."""
+    if run.tools is None or run.permission_mode == "bypassPermissions" != reader.permission_mode:
+        return False
+    return all(is_own(tool) or is_within(tool, reader.tools) for tool in run.tools)
 
 
 def narrowed(grant: Grant, ceiling: Grant) -> Grant:

@@ -19,6 +19,8 @@ from belfry.model.trigger import TriggerSpec
 
 Key = tuple[str, str]  # namespace and name
 S = TypeVar("S", bound=Spec)
+# No Kubernetes user is called so: it is how belfry.dev/created-by tells an agent's trigger from a person's.
+BY_A_RUN = "trigger/"
 
 
 def parse_spec(model: type[S], written: object) -> S | list[Problem]:
@@ -101,6 +103,10 @@ class Trigger:
     @property
     def project(self) -> str:
         return "default" if isinstance(self.spec, list) else self.spec.project
+
+    @property
+    def made_by_a_run(self) -> bool:
+        return (self.created_by or "").startswith(BY_A_RUN)
 
     @property
     def once(self) -> bool:

@@ -22,6 +22,7 @@ class Ceiling(Record):
     permission_mode: PermissionMode
     keeper: bool
     spawn_depth: int
+    max_cost_usd: float | None = None
 
 
 class Queued(Record):

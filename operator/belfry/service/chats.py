@@ -9,14 +9,18 @@ from uuid import uuid4
 from belfry.controller.running import Controller
 from belfry.core.inbound import event_of, inbound, is_listening
 from belfry.core.prompts import check_prompt
-from belfry.core.resources import IMPLICIT_PROJECT, Trigger
+from belfry.core.resources import Trigger
+from belfry.formats.object_names import object_name
 from belfry.model.base import Record
 from belfry.model.history import RunRecord
 from belfry.model.inbound import Inbound
 from belfry.service.access import Scope
 from belfry.service.callers import ACT, READ_OUTPUT, Right
-from belfry.service.errors import Invalid, NotFound, NotRunnable
+from belfry.service.cancellation import require_not_cancelled
+from belfry.service.errors import Forbidden, Invalid, NotFound, NotRunnable
 from belfry.service.messages import Message, messages_in
+from belfry.service.run_callers import RunCaller
+from belfry.service.visibility import is_readable, is_visible
 from belfry.store.store import Archiving, Chat, StoreDown
 
 MOST_ARCHIVED_AT_ONCE = 500
@@ -60,17 +64,19 @@ class Chats:
         cursor: str | None = None,
         limit: int = 50,
     ) -> ChatList:
-        page = await self._store.chats(scope.key, trigger=trigger, archived=archived, cursor=cursor, limit=limit)
-        return ChatList(chats=page.items, cursor=page.cursor)
+        named = object_name(trigger) if trigger else None
+        page = await self._store.chats(scope.key, trigger=named, archived=archived, cursor=cursor, limit=limit)
+        return ChatList(chats=await self._open_to(scope, page.items), cursor=page.cursor)
 
     async def read(
         self, scope: Scope, chat_id: str, *, newest_first: bool = False, cursor: str | None = None, limit: int = 200
     ) -> Conversation:
         await scope.require(READ_OUTPUT)
-        chat = await self._chat(scope, chat_id)
         page = await self._store.conversation(
-            scope.namespace, chat.id, newest_first=newest_first, cursor=cursor, limit=limit
+            scope.namespace, chat_id, newest_first=newest_first, cursor=cursor, limit=limit
         )
+        # Checked afterwards, so that it holds for a run that has joined the chat meanwhile too.
+        chat = await self._chat(scope, chat_id)
         runs = [RunMessages(run=part.record, messages=messages_in(part.entries)) for part in page.items]
         return Conversation(chat=chat, runs=runs, cursor=page.cursor)
 
@@ -107,6 +113,9 @@ class Chats:
 
     async def _archive(self, scope: Scope, chat_ids: Sequence[str], *, archived: bool) -> Archiving:
         await scope.require(ACT)
+        if scope.caller.ceiling:
+            for chat_id in chat_ids:
+                await self._chat(scope, chat_id)
         hooks = self._archive_hooks(scope) if archived else []
         for hook in hooks:
             scope.require_cover(hook)
@@ -135,17 +144,29 @@ class Chats:
         return [hook for hook in hooks if event_of(hook) == "onArchive" and is_listening(hook, self._status_of(hook))]
 
     async def _chat(self, scope: Scope, chat_id: str) -> Chat:
-        if chat := await self._store.chat(scope.key, chat_id):
-            return chat
-        raise NotFound(f"No such chat: {chat_id}")
+        chat = await self._store.chat(scope.key, chat_id)
+        if chat is None or not is_visible(scope.caller, chat.trigger):
+            raise NotFound(f"No such chat: {chat_id}")
+        if not await self._open_to(scope, [chat]):
+            raise Forbidden(f"The chat has had a stronger grant than {scope.caller.name}")
+        return chat
+
+    async def _open_to(self, scope: Scope, chats: list[Chat]) -> list[Chat]:
+        if not isinstance(caller := scope.caller, RunCaller):
+            return chats
+        visible = [chat for chat in chats if is_visible(caller, chat.trigger)]
+        past = await self._store.grants_of_sessions(scope.namespace, [chat.id for chat in visible])
+        closed = {run.session_id for run in past if not is_readable(caller, run)}
+        return [chat for chat in visible if chat.id not in closed]
 
     def _trigger_behind(self, chat: Chat) -> Trigger:
         trigger = self._world.triggers.get((chat.namespace, chat.trigger))
         began = f"The trigger {chat.trigger}, which began this chat,"
         if trigger is None or trigger.deleting:
             raise NotRunnable(f"{began} is gone, so there is no grant for a reply to run with")
-        if trigger.project != chat.project and self._world.project_of(trigger) is not IMPLICIT_PROJECT:
+        if trigger.project != chat.project:
             raise NotRunnable(f"{began} is no longer in the project {chat.project}")
         if event_of(trigger) == "afterTurn":
             raise NotRunnable(f"{began} is a curator, which takes no replies")
+        require_not_cancelled(trigger, NotRunnable)
         return trigger

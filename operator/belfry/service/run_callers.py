@@ -11,14 +11,11 @@ from belfry.core.grants import Grant, covers
 from belfry.core.jobs import Owner
 from belfry.core.problems import NotReady
 from belfry.core.records import active_run
-from belfry.core.resources import Trigger
+from belfry.core.resources import BY_A_RUN, Trigger
 from belfry.core.runs import run_ending
 from belfry.model.inbound import Ceiling
 from belfry.model.run import Turn
 from belfry.service.callers import Caller, Right
-
-# No Kubernetes user is called so: it is how belfry.dev/created-by tells an agent's trigger from a person's.
-BY_A_RUN = "trigger/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +37,7 @@ class RunCaller:
 
     @property
     def ceiling(self) -> Ceiling:
-        return self.grant.ceiling
+        return self.grant.ceiling(self.turn.max_cost_usd)
 
     async def may(self, right: Right, namespace: str, project: str) -> bool:
         at_home = (namespace, project) == (self.trigger.namespace, self.turn.project)

@@ -34,7 +34,7 @@ def skip_id(run_id: str) -> str:
 
 def session_of(trigger: Trigger, run_id: str) -> str:
     if isinstance(trigger.spec, TriggerSpec) and trigger.spec.run.session == "resume":
-        return resumed_session_id(*trigger.key)
+        return resumed_session_id(trigger.owner.namespace, trigger.project, trigger.owner.name)
     return fresh_session_id(trigger.owner.namespace, run_id)
 
 

@@ -1,6 +1,5 @@
 """Schedules in Codumentor's sense: Triggers that belong to whoever made them."""
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from secrets import token_hex
@@ -17,16 +16,15 @@ from belfry.model import names
 from belfry.model.base import Json
 from belfry.model.project import ProjectSpec
 from belfry.service.access import Scope
-from belfry.service.authoring import Authoring, is_cancelled, is_finished
-from belfry.service.callers import Caller
-from belfry.service.errors import Conflict, Invalid, NotFound
+from belfry.service.authoring import Authoring, is_finished
+from belfry.service.cancellation import is_cancelled
+from belfry.service.errors import Conflict, Forbidden, Invalid, NotFound
 from belfry.service.run_callers import RunCaller, identity
 from belfry.service.runs import RunDetail, RunList, Runs, RunView
 from belfry.service.triggers import Triggers, TriggerView
+from belfry.service.visibility import belongs_to, is_readable
 
 Status = Literal["active", "paused", "completed", "cancelled"]
-# The owner is in the id, so that the history stays theirs alone after the Trigger has gone.
-SCHEDULE_ID = re.compile(r"task-([0-9a-f]{16})-[0-9a-f]{8}")
 _TIMERS = ("cron", "interval", "runAt")
 
 
@@ -41,13 +39,6 @@ class Wish:
     delay: str | None = None
     timezone: str | None = None
     timeout_seconds: int | None = None
-
-
-def belongs_to(caller: Caller, schedule_id: str) -> bool:
-    """The runs of a schedule may also see to that schedule, as when they cancel it once its work is done."""
-    found = SCHEDULE_ID.fullmatch(schedule_id)
-    its_own = isinstance(caller, RunCaller) and caller.trigger.name == schedule_id
-    return found is not None and (its_own or found[1] == digest(identity(caller), 16))
 
 
 def status_of(view: TriggerView) -> Status:
@@ -88,7 +79,7 @@ class Schedules:
             raise _no_such(schedule_id) from None
 
     async def update(self, scope: Scope, schedule_id: str, wish: Wish) -> TriggerView:
-        await self._open(scope, schedule_id)
+        await self.get(scope, schedule_id)
         if wish == Wish():
             raise Invalid("Nothing to change; give a new timing, timezone, title, prompt or timeout_seconds")
 
@@ -104,15 +95,18 @@ class Schedules:
         return await self._triggers.pause(scope, schedule_id)
 
     async def resume(self, scope: Scope, schedule_id: str) -> TriggerView:
-        if not (await self._with_a_fire_to_come(scope, schedule_id)).enabled:
+        view = await self._with_a_fire_to_come(scope, schedule_id)
+        self._authoring.require_affordable(scope, view)
+        if not view.enabled:
             await self._triggers.set_enabled(scope, schedule_id, True)
         return await self._authoring.judged(await self._triggers.resume(scope, schedule_id))
 
     async def snooze(self, scope: Scope, schedule_id: str, until: str | None, delay: str | None) -> TriggerView:
-        spec = (await self._with_a_fire_to_come(scope, schedule_id)).spec
+        view = await self._with_a_fire_to_come(scope, schedule_id)
+        self._authoring.require_affordable(scope, view)
         if (until is None) == (delay is None):
             raise Invalid("Give one of until and delay")
-        zone = self._zone(scope, spec.trigger.time_zone if spec else None)
+        zone = self._zone(scope, view.spec.trigger.time_zone if view.spec else None)
         return await self._triggers.snooze(scope, schedule_id, _time_to_come("until", until, delay, zone))
 
     async def cancel(self, scope: Scope, schedule_id: str) -> TriggerView:
@@ -127,27 +121,24 @@ class Schedules:
         """A Job that has just been made may be in status and not yet in the history."""
         view = await self.get(scope, schedule_id)
         if view.status.active:
-            return await self._runs.summary(scope, view.status.active[-1].job)
+            return _as_seen(scope, await self._runs.summary(scope, view.status.active[-1].job))
         return next(iter((await self.history(scope, schedule_id, limit=1)).runs), None)
 
     async def history(self, scope: Scope, schedule_id: str, *, limit: int, cursor: str | None = None) -> RunList:
         _require_own(scope, schedule_id)
-        return await self._runs.listed(scope, trigger=schedule_id, cursor=cursor, limit=limit)
+        page = await self._runs.listed(scope, trigger=schedule_id, cursor=cursor, limit=limit)
+        return RunList(runs=[_as_seen(scope, run) for run in page.runs], cursor=page.cursor)
 
     async def output(self, scope: Scope, run_id: str, schedule_id: str | None = None) -> RunDetail:
         detail = await self._runs.get(scope, run_id)
         if not belongs_to(scope.caller, detail.run.trigger) or schedule_id not in (None, detail.run.trigger):
             raise NotFound(f"No such run: {run_id}")
+        if _is_withheld(scope, detail.run):
+            raise Forbidden(f"The run {run_id} had a stronger grant than {scope.caller.name}")
         return detail
 
-    async def _open(self, scope: Scope, schedule_id: str) -> TriggerView:
-        view = await self.get(scope, schedule_id)
-        if is_cancelled(view.trigger):
-            raise Conflict(f"{schedule_id} is cancelled, which is permanent; make a new schedule")
-        return view
-
     async def _with_a_fire_to_come(self, scope: Scope, schedule_id: str) -> TriggerView:
-        view = await self._open(scope, schedule_id)
+        view = await self.get(scope, schedule_id)
         if status_of(view) == "completed":
             raise Conflict(f"{schedule_id} is completed; give it a new time with update_scheduled_task")
         return view
@@ -189,6 +180,15 @@ def _time_to_come(field: str, written: str | None, delay: str | None, zone: Zone
     if moment <= now:
         raise Invalid(f"{field}: {instant(moment)} has passed; it is now {instant(now)}")
     return moment
+
+
+def _is_withheld(scope: Scope, run: RunView) -> bool:
+    """A fire that has not run has no grant, and has said nothing."""
+    return run.state != "queued" and run.outcome != "Skipped" and not is_readable(scope.caller, run)
+
+
+def _as_seen(scope: Scope, run: RunView) -> RunView:
+    return run.model_copy(update={"summary": ""}) if _is_withheld(scope, run) else run
 
 
 def _titled(wish: Wish) -> dict[str, str]:

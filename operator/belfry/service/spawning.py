@@ -11,12 +11,11 @@ from belfry.core.grants import for_a_child
 from belfry.core.inbound import event_of, inbound
 from belfry.core.prompts import check_prompt
 from belfry.core.sessions import fresh_session_id
-from belfry.core.tools import is_own, is_within
 from belfry.model.history import RunRecord
 from belfry.model.inbound import MAX_DEPTH
 from belfry.service.access import Scope
-from belfry.service.authoring import is_cancelled
 from belfry.service.callers import Right
+from belfry.service.cancellation import require_not_cancelled
 from belfry.service.chats import Chats
 from belfry.service.errors import Forbidden, Invalid, NotRunnable
 from belfry.service.messages import Message
@@ -48,7 +47,7 @@ class Spawning:
             if not caller.grant.spawn_depth or trigger not in (None, caller.trigger.name):
                 raise Forbidden("A run starts chats only on its own trigger, and only within its maxSpawnDepth")
             view = await self._triggers.get(scope, caller.trigger.name)
-            ceiling = for_a_child(caller.grant).ceiling
+            ceiling = for_a_child(caller.grant).ceiling(caller.turn.max_cost_usd)
         elif trigger:
             view = await self._triggers.get(scope, trigger)
             await scope.require(Right("patch", view.object_name))
@@ -64,8 +63,6 @@ class Spawning:
     async def run_now(self, scope: Scope, name: str) -> Fired:
         """The annotation that a person's request sets has no room for a depth or a ceiling."""
         view, caller = await self._triggers.get(scope, name), scope.caller
-        if is_cancelled(view.trigger):
-            raise NotRunnable(f"{name} is cancelled, which is permanent")
         if caller.ceiling is None:
             return await self._triggers.run_now(scope, name)
         await scope.require(Right("patch", view.object_name))
@@ -83,7 +80,7 @@ class Spawning:
         while True:
             page = await self._chats.read(scope, chat_id, cursor=cursor)
             for part in page.runs:
-                _require_readable(scope, last := part.run)
+                last = part.run
                 messages += part.messages
                 total += len(part.messages)
             if not (cursor := page.cursor):
@@ -91,18 +88,10 @@ class Spawning:
 
 
 def _require_runnable(scope: Scope, view: TriggerView) -> None:
+    require_not_cancelled(view.trigger, NotRunnable)
     if event_of(view.trigger) == "afterTurn":
         raise NotRunnable(f"The trigger {view.name} is the curator, which runs only after other runs")
     if view.problem and view.tools is None:
         raise NotRunnable(f"The trigger {view.name} is not ready: {view.problem}")
     if scope.caller.depth > MAX_DEPTH:
         raise NotRunnable(f"Runs have caused each other {MAX_DEPTH} times in a row, so this one starts no other")
-
-
-def _require_readable(scope: Scope, run: RunRecord) -> None:
-    """A transcript holds what its tools gave, which a run without those tools has no other way to get."""
-    if (held := scope.caller.ceiling) is None:
-        return
-    freer = run.permission_mode == "bypassPermissions" != held.permission_mode
-    if freer or run.tools is None or not all(is_own(tool) or is_within(tool, held.tools) for tool in run.tools):
-        raise Forbidden(f"The chat has had a stronger grant than {scope.caller.name}")

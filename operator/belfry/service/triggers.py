@@ -1,7 +1,7 @@
 """All that can be done to a trigger. It needs only Kubernetes, so the CLI runs it with the user's own client."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from copy import deepcopy
 from datetime import UTC, datetime
 from time import monotonic
@@ -19,6 +19,7 @@ from belfry.model.base import Json
 from belfry.model.trigger import TriggerSpec
 from belfry.service.access import Scope
 from belfry.service.callers import Right
+from belfry.service.cancellation import require_not_cancelled
 from belfry.service.errors import Conflict, Invalid, Managed, NotFound, NotRunnable, TriggerFailed, Unavailable
 from belfry.service.run_requests import Fired, is_taken, outcome_of, request_value
 from belfry.service.trigger_objects import TriggerObjects, until_it_holds
@@ -64,8 +65,12 @@ class Triggers:
         change: Callable[[Json | None], WrittenSpec],
         *,
         annotations: Mapping[str, str] | None = None,
+        vet: Callable[[Json | None, Json], Awaitable[None]] | None = None,
     ) -> TriggerView:
-        """`change` gets the spec as it stands, or None, and is called again if another write comes between."""
+        """`change` gets the spec as it stands, or None, and is called again if another write comes between.
+
+        `vet` gets that spec and the valid one that is to replace it, and may refuse by raising.
+        """
         key = _key(scope, name)
         self.check_name(name, scope.namespace)
         noted = dict(annotations or {}) | ({} if key[1] == name else {names.ORIGINAL_NAME: name})
@@ -74,11 +79,14 @@ class Triggers:
             before = await self._objects.read(key)
             await scope.require(Right("patch", key[1]) if before else Right("create"))
             if before:
-                self._require_editable(scope, name, Trigger.read(before))
+                self._require_editable(scope, name, standing := Trigger.read(before))
+                require_not_cancelled(standing, Conflict)
             spec = stored_spec(change(deepcopy(before["spec"]) if before else None), scope.project)
             kept = before["metadata"] if before else {}
             after = new_object(*key, spec, kept.get("annotations", {}) | noted)
             scope.require_cover(foreseen(after | {"metadata": kept | after["metadata"]}, self._world))
+            if vet:
+                await vet(before["spec"] if before else None, spec)
             if before:
                 return await self._objects.change(before, annotations=noted, spec=spec)
             return await self._objects.create(after)
@@ -99,6 +107,8 @@ class Triggers:
         async def attempt() -> Trigger:
             before, trigger = await self._for_change(scope, name)
             self._require_editable(scope, name, trigger)
+            if enabled:
+                require_not_cancelled(trigger, Conflict)
             spec = before["spec"] | {"enabled": enabled}
             scope.require_cover(foreseen(before | {"spec": spec}, self._world, strict=False))
             return await self._objects.change(before, annotations=dict(annotations or {}), spec=spec)
@@ -154,6 +164,7 @@ class Triggers:
         deadline = monotonic() + ADMISSION_SECONDS
         while True:
             before, trigger = await self._for_change(scope, name)
+            require_not_cancelled(trigger, NotRunnable)
             if event_of(trigger) == "afterTurn":
                 raise NotRunnable(f"The trigger {name} is the curator, which runs only after other runs")
             standing = trigger.controls.run_requested
@@ -177,7 +188,8 @@ class Triggers:
 
     async def _annotate(self, scope: Scope, name: str, annotations: Json) -> TriggerView:
         async def attempt() -> Trigger:
-            before, _ = await self._for_change(scope, name)
+            before, trigger = await self._for_change(scope, name)
+            require_not_cancelled(trigger, Conflict)
             return await self._objects.change(before, annotations=annotations)
 
         return self._view(await until_it_holds(attempt))

@@ -51,11 +51,12 @@ def note_runs(connection: Connection, records: Iterable[RunRecord]) -> None:
     for key, run in turns:
         start, title = run.start_time or run.due_time, _title(run.prompt or "")
         blank = {"namespace": key[0], "id": key[1], "title": "", "created": start, "updated": start, "archived": False}
-        row = rows.setdefault(key, blank)
+        row = rows.setdefault(key, blank | {"project": run.project})
+        if row["project"] != run.project:  # a reply whose trigger moved while it waited
+            continue
         if start <= row["created"]:
             row |= {"created": start, "trigger": run.trigger, "title": title or row["title"]}
-        if (used := max(start, run.finish_time or start)) >= row["updated"]:
-            row |= {"updated": used, "project": run.project}
+        row["updated"] = max(row["updated"], start, run.finish_time or start)
         row["title"] = row["title"] or title
     insert_rows(connection, chats, list(rows.values()), replacing=True)
 

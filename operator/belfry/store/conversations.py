@@ -13,8 +13,8 @@ from belfry.store.chats import ChatKey
 from belfry.store.documents import could_be_stored
 from belfry.store.pages import Page, cursor_for, key_in, page_size
 from belfry.store.reports import LAST_POSITION, of_run
-from belfry.store.runs import StorableName, StorableTime
-from belfry.store.tables import entries, runs
+from belfry.store.runs import StorableName, StorableTime, in_project
+from belfry.store.tables import chats, entries, runs
 
 # A page ends with the entry that takes it past this.
 PAGE_CHARACTERS = 4 << 20
@@ -35,6 +35,8 @@ def page(connection: Connection, chat: ChatKey, cursor: str | None, limit: int, 
     room, characters = page_size(limit), PAGE_CHARACTERS
     order = runs.c.start_time, runs.c.id
     query = select(*order, runs.c.record).where(runs.c.namespace == chat[0], runs.c.session_id == chat[1])
+    owner = select(chats.c.project).where(chats.c.namespace == chat[0], chats.c.id == chat[1])
+    query = query.where(in_project(connection.scalar(owner) or ""))
     begun: dict[str, int] = {}
     if cursor:
         time, name, position = key_in(cursor, CURSOR)

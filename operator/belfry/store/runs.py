@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Annotated
 
 from pydantic import AwareDatetime, Field, TypeAdapter
-from sqlalchemy import Connection, Select, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, func, select, tuple_
 
 from belfry.model.history import RunRecord, RunResult
 from belfry.store.bulk import RunKey
@@ -36,6 +36,11 @@ class StoredRun:
     record: RunRecord
     result: RunResult | None
     transcript_complete: bool
+
+
+def in_project(project: str) -> ColumnElement[bool]:
+    """For the runs of a session. As an expression, or SQLite might walk the project's index and not the session's."""
+    return runs.c.project.concat("") == project
 
 
 def running(connection: Connection) -> list[RunRecord]:

@@ -12,6 +12,7 @@ from belfry.model.history import MAX_SESSION_BYTES, Claim, RunRecord, RunResult
 from belfry.store.bulk import among, insert_rows
 from belfry.store.recording import write
 from belfry.store.reports import reports_of
+from belfry.store.runs import in_project
 from belfry.store.tables import entries, reports, runs
 
 UNUSABLE = "SessionUnusable"
@@ -45,6 +46,7 @@ def _earlier(record: RunRecord, *columns: Any) -> Select[*tuple[Any, ...]]:
         select(*columns)
         .select_from(RUNS_WITH_REPORTS)
         .where(runs.c.namespace == record.namespace, runs.c.session_id == record.session_id, runs.c.id != record.id)
+        .where(in_project(record.project))
         .where(runs.c.start_time <= (record.start_time or record.due_time))
         .order_by(runs.c.start_time.desc(), runs.c.due_time.desc(), runs.c.id.desc())
     )

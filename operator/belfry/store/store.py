@@ -10,6 +10,7 @@ from belfry.store import (
     conversations,
     events,
     inbox,
+    past_grants,
     recording,
     reports,
     retention,
@@ -106,6 +107,14 @@ class Store:
 
     async def run(self, namespace: str, run: str) -> StoredRun | None:
         return await self._database.read(lambda db: runs.stored_run(db, (namespace, run)))
+
+    async def grants_of_trigger(self, project: ProjectKey, trigger: str) -> list[RunRecord]:
+        """One run for each grant that a trigger of that name has run with."""
+        return await self._database.read(lambda db: past_grants.of_trigger(db, project, trigger))
+
+    async def grants_of_sessions(self, namespace: str, ids: Sequence[str]) -> list[RunRecord]:
+        """One run for each grant that each of the sessions has had."""
+        return await self._database.read(lambda db: past_grants.of_sessions(db, namespace, ids))
 
     async def transcript(self, namespace: str, run: str, *, first: int = 0, limit: int = 200) -> Stretch:
         return await self._database.read(lambda db: reports.transcript(db, (namespace, run), first, limit))
