@@ -14,6 +14,7 @@ from rig import kube
 from support.api import VIEWER, Api, token_of
 
 IDLE_SECONDS = 10
+ALL_ARMED = "All triggers have been looked at"
 
 
 def writes_so_far():
@@ -47,17 +48,13 @@ def apply_until_status_ms(namespace, name):
     return (time.perf_counter() - start) * 1000
 
 
-def restart_s(operator, namespace):
-    """Until it fires a slot that was missed. That trigger comes last, so all the others are armed by then."""
+def start_s(operator):
+    """Until each trigger has had its decision, and so its timer."""
     operator.kill()
-    due = rig.in_seconds(1)
-    namespace.apply(kube.trigger(f"zz-{due}", runAt=rig.as_instant(due), run=RUN))
-    seen = rig.arrivals(namespace.name)
-    rig.sleep_until(due + 0.5)
-    seen.clear()
-    start = time.time()
+    before, start = operator.log.read_text().count(ALL_ARMED), time.time()
     operator.start()
-    return rig.lateness_ms(seen, 1, start)[0] / 1000
+    kube.eventually(lambda: operator.log.read_text().count(ALL_ARMED) > before)
+    return time.time() - start
 
 
 def settle(operator):
@@ -89,9 +86,9 @@ def add_finished_jobs(namespace, triggers):
         list(pool.map(add, (trigger["metadata"] for trigger in triggers)))
 
 
-def restarts(operator, small, rounds, label, use_the_api):
+def restarts(operator, rounds, label, use_the_api):
     for _ in range(rounds):
-        seconds = restart_s(operator, small)
+        seconds = start_s(operator)
         use_the_api()
         settle(operator)
         rig.report({f"{label}.armed_after_s": seconds, f"{label}.memory_mib": rig.memory_mib(operator.pid)})
@@ -99,13 +96,12 @@ def restarts(operator, small, rounds, label, use_the_api):
 
 def main(rounds, counts):
     with rig.operator() as operator:
-        # The operator goes through namespaces in the order of their names.
-        large, small = sorted((rig.new_namespace(), rig.new_namespace()), key=lambda namespace: namespace.name)
-        api = Api(operator, token_of(small, "viewer", VIEWER))
+        large = rig.new_namespace()
+        api = Api(operator, token_of(large, "viewer", VIEWER))
 
         def use_the_api():
-            for path in ("/triggers", "/runs"):
-                api.get(path, namespace=small.name).raise_for_status()
+            for path in ("/triggers/runtime", "/runs"):
+                api.get(path, namespace=large.name, limit=100).raise_for_status()
 
         operator.start()
         for done, count in zip([0, 0, *counts], [0, *counts], strict=False):
@@ -115,12 +111,13 @@ def main(rounds, counts):
                 rig.create_all(
                     large.name, [kube.trigger(f"b{n}", run=RUN, **when) for n, when in enumerate(timers, done)]
                 )
-                start = time.time()
-                operator.start()
-                kube.eventually(lambda count=count: large.status(max(f"b{n}" for n in range(count)))["armed"], 300)
-                rig.report({f"scale.{count}.new_statuses_per_s": (count - done) / (time.time() - start)})
+                start, writes = time.time(), writes_so_far()
+                rig.report({f"scale.{count}.new.armed_after_s": start_s(operator)})
+                while writes_so_far() - writes < count - done:
+                    time.sleep(0.5)
+                rig.report({f"scale.{count}.new.statuses_per_s": (count - done) / (time.time() - start)})
                 settle(operator)
-                restarts(operator, small, rounds, f"scale.{count}", use_the_api)
+                restarts(operator, rounds, f"scale.{count}", use_the_api)
             for number in range(rounds):
                 applies = (apply_until_status_ms(large, f"a{count}-{number}-{each}") for each in range(7))
                 rig.report({f"scale.{count}.apply_until_status_ms": median(applies)})
@@ -135,7 +132,7 @@ def main(rounds, counts):
         for done, count in zip([0, *counts], counts, strict=False):
             operator.kill()
             add_finished_jobs(large, triggers[done:count])
-            restarts(operator, small, rounds, f"scale.jobs.{count}", use_the_api)
+            restarts(operator, rounds, f"scale.jobs.{count}", use_the_api)
 
 
 if __name__ == "__main__":

@@ -69,12 +69,13 @@ async def set_trigger(services: Services, scope: Scope, patch: Patch) -> Json:
         return patched(before, patch.model_dump())
 
     view = await services.authoring.edit(scope, patch.name, change)
-    return {"set": True, "project": scope.project, "trigger": _flat(view)}
+    return {"set": True, "project": scope.project, "trigger": _flat(scope, view)}
 
 
 async def list_triggers(services: Services, scope: Scope, _: Arguments) -> Json:
     """Lists the project's triggers of all types, each with what it declares and its state."""
-    flat = [_flat(view) for view in await services.triggers.listed(scope) if is_visible(scope.caller, view.object_name)]
+    views = await services.triggers.listed(scope)
+    flat = [_flat(scope, view) for view in views if is_visible(scope.caller, view.object_name)]
     return {"project": scope.project, "count": len(flat), "triggers": flat}
 
 
@@ -93,8 +94,16 @@ async def run_trigger(services: Services, scope: Scope, given: Named) -> Json:
     return {"ran": True, "project": scope.project, "name": given.name, **ids, "state": fired.state}
 
 
-def _flat(view: TriggerView) -> Json:
-    spec, last = view.spec, view.last_run
+def _failure(scope: Scope, view: TriggerView) -> str | None:
+    """A summary can quote the run's log, so a weaker run gets only the reason."""
+    last = view.last_run
+    if last is None or last.outcome not in ("Failed", "Lost"):
+        return None
+    return last.summary if scope.caller.covers(view.trigger) else last.reason
+
+
+def _flat(scope: Scope, view: TriggerView) -> Json:
+    spec = view.spec
     when, run = spec.trigger.wire() if spec else {}, spec.run if spec else Run()
     return {
         "name": view.name,
@@ -114,7 +123,7 @@ def _flat(view: TriggerView) -> Json:
         "status": "running" if view.running else "idle" if view.enabled and not view.paused else "disabled",
         "lastRunAt": shown(view.status.last_fire_time),
         "nextRunAt": shown(view.next_fire_time),
-        "lastError": view.problem or (last.summary if last and last.outcome in ("Failed", "Lost") else None),
+        "lastError": view.problem or _failure(scope, view),
     }
 
 

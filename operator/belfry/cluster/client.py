@@ -18,7 +18,8 @@ from belfry.model import names
 from belfry.model.base import Json
 from belfry.model.channels import INBOX_LABEL
 
-PAGE_SIZE = 500
+# A page is held whole while it is read, and Python keeps the memory of that peak.
+PAGE_SIZE = 200
 REQUEST_TIMEOUT_SECONDS = 15
 MERGE_PATCH = "application/merge-patch+json"
 STRATEGIC_PATCH = "application/strategic-merge-patch+json"

@@ -98,7 +98,8 @@ class Reconciler:
             prepared_for = None
             while True:
                 self._work_a_slice()
-                if not self._undecided:
+                if not self._undecided and not self.all_decided.is_set():
+                    log.info("All triggers have been looked at")
                     self.all_decided.set()
                 first, now = self._timers.first(), clock()
                 if first and first != prepared_for and (first - now).total_seconds() <= LAST_SLEEP_SECONDS:
