@@ -60,14 +60,17 @@ def with_operator(count):
                 time.sleep(0.3)
 
         ask()
-        threading.Thread(target=keep_asking, daemon=True).start()
+        asking = threading.Thread(target=keep_asking, daemon=True)
+        asking.start()
         rig.sleep_until(due - 0.1)
         before = rig.cpu_seconds(operator.pid)
         late = rig.lateness_ms(seen, count, due)
+        spent = rig.cpu_seconds(operator.pid) - before
+        asking.join()
         return {
             "p99_ms": rig.p99(late),
             "first_ms": late[0],
-            "operator_cpu_ms_per_job": (rig.cpu_seconds(operator.pid) - before) * 1000 / count,
+            "operator_cpu_ms_per_job": spent * 1000 / count,
             "other_project_ms": rig.lateness_ms(lone, 1, due + 1)[0],
             "slowest_api_answer_ms": max(answers),
         }
