@@ -33,7 +33,7 @@ images: ## Build both images and load them into the cluster in CLUSTER_DIR, star
 	hack/cluster up
 	hack/images
 
-bench: $(VENV) ## Measure how late Triggers and CronJobs fire (ARGS go to benchmarks/run.py)
+bench: $(VENV) ## Run the benchmarks, for about 35 minutes (ARGS go to benchmarks/run.py)
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 $(VENV): pyproject.toml constraints.txt
