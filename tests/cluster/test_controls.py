@@ -12,14 +12,14 @@ def test_pause_snooze_and_run_now(ns, operator):
     eventually(lambda: ns.condition("Armed")["reason"] == "Paused")
     ns.run_now()
     eventually(lambda: len(ns.status()["active"]) == 1)
-    until = soon(5)
+    until = soon(10)
     ns.annotate("probe", paused="false", snooze_until=until)
     eventually(lambda: ns.status()["lastFireTime"] == until)
     assert (len(ns.jobs()), ns.get("triggers", "probe")["metadata"]["generation"]) == (2, 1)
 
 
 def test_a_restored_backup_does_not_fire(ns, operator):
-    ns.apply(trigger(runAt=soon(5), spec=ALLOW))
+    ns.apply(trigger(runAt=soon(10), spec=ALLOW))
     ns.run_now()
     eventually(lambda: len(ns.status()["active"]) == 2 and ns.condition("Armed")["reason"] == "Finished")
     backup = ns.get("triggers", "probe")

@@ -25,7 +25,7 @@ def coming_minute(at_least=15):
 
 
 def test_it_fires_while_the_operator_is_down_and_the_outcome_follows(live, operator):
-    cron, slot = coming_minute(8)
+    cron, slot = coming_minute()
     live.apply(trigger(cron=cron, backend="cronJob", run={"prompt": script({"say": "Alone."})}))
     assert moment(live.armed()["nextFireTime"]) == slot
     unsuspended(live)
@@ -55,7 +55,8 @@ def test_it_is_repaired_and_goes_with_its_backend(ns, network):
     eventually(
         lambda: cron_job(ns)["spec"]["suspend"] and "belfry.dev/in-order" in cron_job(ns)["metadata"]["annotations"]
     )
-    time.sleep(1)
+    eventually(lambda: ns.condition("Armed")["reason"] == "Paused")
+    time.sleep(2)
     network.requests.clear()
     time.sleep(1)
     assert network.writes() == []

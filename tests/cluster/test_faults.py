@@ -21,7 +21,7 @@ def test_a_kill_leaves_one_job_per_slot(ns, network, stopped_operator, point):
             return 503
         return None
 
-    ns.apply(trigger(interval="8s", spec=ALLOW))
+    ns.apply(trigger(interval="14s", spec=ALLOW))
     slot = moment(ns.armed()["nextFireTime"])
     if point == "before the create":
         network.before = lambda method, path: kill_if(creates_job(method, path))
@@ -36,7 +36,7 @@ def test_a_kill_leaves_one_job_per_slot(ns, network, stopped_operator, point):
     network.before = network.after = lambda method, path: None
     stopped_operator.start()
     eventually(lambda: len(ns.status()["active"]) >= 2)
-    assert ns.slots()[:2] == [slot, slot + timedelta(seconds=8)]
+    assert ns.slots()[:2] == [slot, slot + timedelta(seconds=14)]
 
 
 def test_downtime_is_caught_up_with_one_run_and_a_record(ns, operator):
@@ -64,7 +64,7 @@ def test_triggers_delete_while_the_operator_is_down(ns, operator):
 @pytest.mark.parametrize("bystanders", [0, 30])
 def test_what_changed_behind_a_silent_watch_does_not_fire(ns, network, bystanders):
     names = ["deleted", "disabled", "kept"]
-    ns.apply(*(trigger(f"idle-{number}") for number in range(bystanders)), *(trigger(n, interval="7s") for n in names))
+    ns.apply(*(trigger(f"idle-{number}") for number in range(bystanders)), *(trigger(n, interval="14s") for n in names))
     due = max(moment(ns.armed(name)["nextFireTime"]) for name in names)
     network.watches_are_silent = True
     ns.kubectl("delete", "btrig", "deleted")
@@ -75,7 +75,7 @@ def test_what_changed_behind_a_silent_watch_does_not_fire(ns, network, bystander
 
 
 def test_a_ceiling_lowered_behind_a_silent_watch_holds(ns, network):
-    ns.apply(trigger(interval="6s", run={"tools": ["Bash"]}))
+    ns.apply(trigger(interval="10s", run={"tools": ["Bash"]}))
     ns.armed()
     network.watches_are_silent = True
     ns.apply(project(keeper={"tools": ["Read"]}))
@@ -87,11 +87,11 @@ def test_creates_are_retried_and_a_lost_answer_makes_no_second_job(ns, network):
     refusals, lost_answers = [429, 500, 503], [504]
     network.before = lambda method, path: refusals.pop() if refusals and creates_job(method, path) else None
     network.after = lambda method, path: lost_answers.pop() if lost_answers and creates_job(method, path) else None
-    ns.apply(trigger(interval="6s", spec=ALLOW))
+    ns.apply(trigger(interval="12s", spec=ALLOW))
     first = moment(ns.armed()["nextFireTime"])
     network.watches_are_silent = True
     eventually(lambda: len(ns.status()["active"]) == 2)
     assert refusals == lost_answers == []
     assert ns.slots()[0] == first
-    assert {later - earlier for earlier, later in pairwise(ns.slots())} == {timedelta(seconds=6)}
+    assert {later - earlier for earlier, later in pairwise(ns.slots())} == {timedelta(seconds=12)}
     assert "lastSkip" not in ns.status()

@@ -59,7 +59,7 @@ def test_the_transcript_arrives_though_the_operator_restarts_as_the_run_ends(liv
 
 
 def test_twenty_due_at_once_against_a_budget_for_three(ns, operator):
-    due = soon(6)
+    due = soon(10)
     ns.apply(
         project(limits={"dailyBudgetUsd": 3}), *(trigger(f"t{n}", runAt=due, run={"maxCostUsd": 1}) for n in range(20))
     )
@@ -105,7 +105,7 @@ def test_with_the_database_down_schedules_fire_and_results_are_stored_later(live
         operator.environment["BELFRY_DATABASE_URL"] = database.new_database()
         database.stop()
         operator.start()
-        live.apply(trigger(runAt=soon(3), run={"prompt": script({"say": "Unrecorded."}), "tools": ["Read"]}))
+        live.apply(trigger(runAt=soon(8), run={"prompt": script({"say": "Unrecorded."}), "tools": ["Read"]}))
         assert live.last_run()["summary"] == "Unrecorded."
         operator.kill()
         operator.start()

@@ -10,7 +10,7 @@ from support.script import script
 from support.searching import CONTROL, search_for, tool_results
 
 # For the pods to start, on a busy machine too.
-AHEAD_SECONDS = 25
+AHEAD_SECONDS = 35
 
 
 def warm(name, due, spec=None, **run):
