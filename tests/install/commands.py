@@ -47,3 +47,9 @@ def can(user: str, verb: str, resource: str, namespace: str) -> bool:
     result = attempt("kubectl", "auth", "can-i", verb, resource, "--as", user, "--namespace", namespace)
     assert result.stdout.startswith(("yes", "no")), result.stderr
     return result.stdout.startswith("yes")
+
+
+def refusals_in_the_operators_log() -> list[str]:
+    """A namespace that an earlier test is deleting refuses everyone, which says nothing of the operator's rights."""
+    lines = kubectl("logs", "deployment/belfry", "--namespace", HOME).splitlines()
+    return [line for line in lines if "forbidden" in line.lower() and "because it is being terminated" not in line]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from install.commands import HOME, kubectl, restricted_namespace
+from install.commands import HOME, kubectl, refusals_in_the_operators_log, restricted_namespace
 from support.api import EDITOR, token_of
 from support.kube import Namespace, config_map, eventually, manifest, project, secret, soon, trigger
 
@@ -30,7 +30,7 @@ def ns():
     namespace.apply(secret(ANTHROPIC_API_KEY="not-a-key", ANTHROPIC_BASE_URL=f"http://scripted-model.{HOME}:8080"))
     yield namespace
     kubectl("delete", "namespace", namespace.name, "--wait=false")
-    assert "forbidden" not in kubectl("logs", "deployment/belfry", "--namespace", HOME).lower()
+    assert refusals_in_the_operators_log() == []
 
 
 def test_mcp_and_the_page_are_served(ns):

@@ -20,6 +20,7 @@ from install.commands import (
     get,
     install,
     kubectl,
+    refusals_in_the_operators_log,
     restricted_namespace,
     run,
 )
@@ -70,7 +71,7 @@ def test_a_trigger_fires_and_answers_with_exactly_its_tools(namespace: str) -> N
     assert "The bell rang." in last_run["summary"]
     assert last_run["refusedTools"] == ["Bash"]
     assert get("events", "--namespace", namespace, "--field-selector=involvedObject.kind=Trigger")["items"]
-    assert "forbidden" not in operator_log().lower()
+    assert refusals_in_the_operators_log() == []
 
 
 def test_the_service_leads_to_the_operator() -> None:
@@ -157,7 +158,7 @@ def test_watch_namespaces_confines_the_operator(namespace: str) -> None:
         assert await_run(namespace)["outcome"] == "Succeeded"
         assert "conditions" not in get("btrig", "demo", "--namespace", elsewhere).get("status", {})
         assert not can(OPERATOR, "get", "secrets", elsewhere)
-        assert "forbidden" not in operator_log().lower()
+        assert refusals_in_the_operators_log() == []
     finally:
         kubectl("delete", "btrig", "demo", "--namespace", namespace, "--ignore-not-found")
         kubectl("delete", "namespace", elsewhere, "--wait=false")
