@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from belfry.core.checks import Checked
 from belfry.core.jobs import instant
 from belfry.model import names
-from belfry.model.inbound import Queued
+from belfry.model.inbound import MESSAGES, Queued
 from belfry.model.status import ActiveRun
 
 PROJECT_FULL = "ProjectFull"
@@ -139,7 +139,7 @@ def backing_off(situation: Situation) -> Verdict | None:
 
 def previous_run_active(situation: Situation) -> Verdict | None:
     policy, queued = situation.checked.policy, situation.fire.queued
-    if queued and queued.cause in ("reply", "spawn"):
+    if queued and queued.cause in MESSAGES:
         # They were asked for by name, so they neither replace a run nor are dropped for one.
         beside = policy == "allow" or (queued.cause == "spawn" and not situation.checked.spec.concurrency.group)
         in_session = any(run.session_id == queued.session_id for run in situation.active if queued.session_id)

@@ -23,7 +23,7 @@ from belfry.core.schedules import CronSchedule, IntervalSchedule, OneOff, Schedu
 from belfry.core.sessions import resumed_session_id
 from belfry.core.zones import zone_named
 from belfry.model.base import Json
-from belfry.model.inbound import Queued
+from belfry.model.inbound import MESSAGES, Queued
 from belfry.model.project import ProjectSpec
 from belfry.model.run import Turn
 from belfry.model.trigger import Policy, TriggerSpec, When
@@ -107,7 +107,7 @@ class Checked:
     def turn(self, owner: Owner, queued: Queued | None = None) -> Turn:
         run, grant = self.spec.run, self.grant_for(queued)
         model = (queued and queued.model) or run.model.strip()
-        own_prompt = not (queued and queued.cause in ("reply", "spawn"))
+        own_prompt = not (queued and queued.cause in MESSAGES)
         curator = self.curator and own_prompt
         resumes = run.session == "resume" and not self.curator
         session = resumed_session_id(owner.namespace, self.spec.project, owner.name) if resumes else None

@@ -10,6 +10,8 @@ from belfry.model.trigger import PermissionMode
 InboundCause = Literal[
     "webhook", "channel", "onArchive", "afterTurn", "onRunSucceeded", "onRunFailed", "reply", "spawn", "request"
 ]
+# What these bring is the turn's prompt, in place of the trigger's.
+MESSAGES: tuple[InboundCause, ...] = ("reply", "spawn")
 
 # A fire that a run caused is one deeper than that run's. Past this it is skipped, which ends loops.
 MAX_DEPTH = 8

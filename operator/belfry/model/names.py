@@ -54,4 +54,3 @@ TOKEN_DIR, TOKEN_NAME = "/run/token", "token"
 # The agent's folder has the first three of these files. The gateway's has the first, the last and its token.
 TURN_DIR, SETUP_DIR = "/run/belfry", "/run/setup"
 TURN_NAME, JOB_NAME, NAMESPACE_NAME, SETUP_NAME = "turn.json", "job", "namespace", "setup.json"
-TURN_FILE = f"{TURN_DIR}/{TURN_NAME}"
