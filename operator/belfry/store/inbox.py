@@ -7,14 +7,12 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection, delete, exists, select, update
 
 from belfry.model.base import Json
-from belfry.model.inbound import Inbound, Payload, Queued
+from belfry.model.inbound import MESSAGES, Inbound, Payload, Queued
 from belfry.store.bulk import RunKey, among, insert_rows
 from belfry.store.documents import to_json
 from belfry.store.tables import IS_RUNNING, IS_WAITING, fires, payloads, runs
 
 MAX_PAYLOAD_BYTES = 1 << 20
-# These are the turn's prompt, and have been held to a prompt's limit.
-NEVER_CUT = ("reply", "spawn")
 # A merged fire is settled before the run that reads its payload has a record.
 PAYLOAD_GRACE = timedelta(hours=1)
 PAYLOADS_AT_ONCE = 50
@@ -66,11 +64,11 @@ def payloads_of(connection: Connection, namespace: str, ids: Sequence[str]) -> l
     left_out: list[Payload] = []
     room = MAX_PAYLOAD_BYTES
     for run, cause in connection.execute(heads.order_by(payloads.c.received.desc(), payloads.c.run.desc())).all():
-        if room <= 0 and cause not in NEVER_CUT:
+        if room <= 0 and cause not in MESSAGES:  # which have been held to a prompt's limit
             left_out.append(Payload(cause=cause, text=""))
             continue
         text = json.loads(connection.execute(select(payloads.c.text).where(ours, payloads.c.run == run)).scalar_one())
-        kept.append(Payload(cause=cause, text=text if cause in NEVER_CUT else _cut(text, room)))
+        kept.append(Payload(cause=cause, text=text if cause in MESSAGES else _cut(text, room)))
         room -= len(text.encode())
     if left_out:
         notice = f"[Earlier payloads left out for lack of room: {len(left_out)}.]"
